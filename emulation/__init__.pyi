@@ -1,0 +1,17 @@
+from . import hazard as hazard
+from .ensemble.model import Ensemble as Ensemble
+from .errors import InputError as InputError
+from .gasp.censored import CensoredGasp as CensoredGasp
+from .gasp.classical import Gasp as Gasp
+from .gasp.classical import LogGasp as LogGasp
+from .gasp.classical import TruncatedGasp as TruncatedGasp
+from .gasp.distributions import Predictive as Predictive
+from .gasp.distributions import censored_normal as censored_normal
+from .gasp.distributions import log_normal as log_normal
+from .gasp.distributions import normal as normal
+from .gasp.distributions import truncated_normal as truncated_normal
+from .gasp.linking import link as link
+from .gasp.remedy import suggest_points as suggest_points
+from .gasp.scores import score as score
+from .grid.fit import Fit as Fit
+from .hazard.scenario import Scenario as Scenario

@@ -1,0 +1,1 @@
+"""The runs of a simulator on a grid: their checks, files, import and design."""

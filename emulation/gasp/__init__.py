@@ -1,0 +1,1 @@
+"""One output, no geography: kernels, fitting, censoring, distributions, linking and scores."""

@@ -1,0 +1,1 @@
+"""Scenarios, and the hazard products that a Fit gives for them."""
