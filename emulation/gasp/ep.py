@@ -47,10 +47,12 @@ def _match_site(mean: float, variance: float) -> tuple[float, float, float]:
 
 
 @compiled
-def _best_scale(scale: float, count: int, square: float, linear: float, prior: Array) -> float:
+def best_scale(scale: float, count: int, square: float, linear: float, prior: Array) -> float:
     """Maximise count·log c − ½·square·c² + linear·c + log prior(σ) over c = 1/σ, by Newton."""
     if prior[1] == 0:
         return scale
+    if math.isnan(square):
+        return np.nan
     weight, centre = 1 / prior[1] ** 2, -math.log(prior[0])
     for _ in range(50):
         slope = count - square * scale**2 + linear * scale - weight * (math.log(scale) - centre)
@@ -206,7 +208,7 @@ def _settle(
             response[a] = total
             curvature += start[a] * tau[a] * total
             linear += start[a] * tau[a] * (site[a] - marginal[a] + scale * total)
-        fitted = _best_scale(scale, count, square + max(curvature, 0.0), linear, sd_prior)
+        fitted = best_scale(scale, count, square + max(curvature, 0.0), linear, sd_prior)
         for a in range(k):
             marginal[a] += (fitted - scale) * response[a]
         change, scale = max(change, 3 * abs(fitted / scale - 1)), fitted
@@ -272,7 +274,7 @@ def condition(
         for i in range(n):
             prior_mean[i] += white[a] * cross[a, i]
 
-    scale = 1 / sd if k else _best_scale(1 / sd, count, square, 0.0, sd_prior)
+    scale = 1 / sd if k else best_scale(1 / sd, count, square, 0.0, sd_prior)
     rows, mean, variance = np.empty((n, n)), np.empty(n), np.empty(n)
     density = 0.0
     for step in range(_MAX_ROUNDS):

@@ -25,6 +25,7 @@ def _bind(library: str, name: str, arguments: int) -> Any:
 
 _dpotrf = _bind("lapack", "dpotrf", 5)
 _dtrtri = _bind("lapack", "dtrtri", 6)
+_dlauum = _bind("lapack", "dlauum", 5)
 _dtrmm = _bind("blas", "dtrmm", 11)
 _strmm = _bind("blas", "strmm", 11)
 _dsyrk = _bind("blas", "dsyrk", 10)
@@ -106,3 +107,28 @@ def lower_times(lower: Array, vector: Array) -> Array:
             total += lower[i, j] * vector[j]
         out[i] = total
     return out
+
+
+@compiled
+def solve(inverse_factor: Array, vector: Array) -> Array:
+    """(LLᵀ)⁻¹ · vector, given L⁻¹."""
+    white, out = lower_times(inverse_factor, vector), np.zeros(len(vector))
+    for i in range(len(vector)):
+        for j in range(i + 1):
+            out[j] += inverse_factor[i, j] * white[i]
+    return out
+
+
+@compiled
+def solve_and_invert(a: Array, vector: Array) -> Array:
+    """Return a⁻¹ · vector (NaN if a is not positive definite), and leave a⁻¹'s lower triangle in a."""
+    valid = invert_cholesky(a)
+    solution, sizes = solve(a, vector), _sizes(len(a), 0)
+    n = sizes.ctypes.data
+    _dlauum(_LETTERS.ctypes.data + _U, n, a.ctypes.data, n, n + _SECOND)
+    for i in range(sizes[0]):
+        for j in range(i + 1, len(a)):
+            a[i, j] = 0.0
+        if not valid:
+            solution[i] = np.nan
+    return solution

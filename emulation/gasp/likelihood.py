@@ -7,12 +7,13 @@ prior. The ranges, η and σ have log-normal priors, set for outputs of root mea
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import LinAlgError, lapack
+from scipy.linalg import LinAlgError
 from scipy.optimize import minimize
 
 from emulation.arrays import Array
 from emulation.gasp import ep
 from emulation.gasp.kernels import Columns, Kernel, Trend
+from emulation.gasp.lapack import solve_and_invert
 from emulation.gasp.posterior import Process
 
 TREND_VARIANCE = 4.0
@@ -122,6 +123,10 @@ class Evidence:
         self._centre = np.log([*model.range_medians, NUGGET_PRIOR[0]])
         self._spread = np.array([*model.range_spreads, NUGGET_PRIOR[1]])
 
+    @property
+    def prior_median(self) -> Hyperparameters:
+        return _unpack(self._centre)
+
     def covariance(self, hyper: Hyperparameters) -> Array:
         """Of the runs, over σ²."""
         return self._complete(self.model.kernel.correlation(self.distances, hyper.ranges), hyper)
@@ -141,9 +146,8 @@ class Evidence:
         evidence = sites.update(covariance, y, role, margin=np.inf)
         _, values, noise = sites.observations(y, role)
         covariance.flat[:: len(y) + 1] += noise
-        factor = lapack.dpotrf(covariance.T, lower=1, overwrite_a=1)[0]
-        weights = lapack.dpotrs(factor, values / sites.sd, lower=1)[0]
-        inverse = lapack.dpotri(factor, lower=1, overwrite_c=1)[0].T
+        weights = solve_and_invert(covariance, values / sites.sd)
+        inverse = covariance
         # At EP's fixed point the sites can be held still: ½ tr((aaᵀ − K⁻¹) ∂K). `inverse` holds
         # one triangle, and the correlation's slope is zero on the diagonal.
         gap = (np.outer(0.5 * weights, weights) - inverse) * correlation

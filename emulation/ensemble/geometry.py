@@ -1,0 +1,161 @@
+"""The grid, and what is drawn on it: vent, coastline and places."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyproj
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from emulation.arrays import Array
+from emulation.errors import InputError
+
+MAX_CELLS = 4_200_000
+
+
+def parse_crs(text: str) -> pyproj.CRS:
+    try:
+        crs = pyproj.CRS.from_user_input(text)
+    except pyproj.exceptions.CRSError as error:
+        raise InputError(
+            f"{text[:60]!r} is not a known CRS. Give one such as EPSG:32633."
+        ) from error
+    if not crs.is_projected or crs.axis_info[0].unit_conversion_factor != 1:
+        raise InputError(
+            f"The grid's CRS, {crs.name}, is not projected in metres. Reproject the runs."
+        )
+    return crs
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Evenly spaced cell centres in metres. Both rise: row 0 is the southernmost."""
+
+    x: Array
+    y: Array
+    crs: pyproj.CRS | None = None
+
+    def __post_init__(self) -> None:
+        if self.x.size * self.y.size > MAX_CELLS:
+            raise InputError(
+                f"The grid has {self.x.size * self.y.size:,} cells; the limit is {MAX_CELLS:,}."
+            )
+        for name, centres in ("x", self.x), ("y", self.y):
+            steps = np.diff(centres)
+            if not (len(steps) and steps.min() > 0 and np.ptp(steps) < 0.05 * steps.mean()):
+                raise InputError(
+                    f"The grid's {name} must be two or more evenly spaced cell centres."
+                )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.y), len(self.x)
+
+    @property
+    def step(self) -> tuple[float, float]:
+        return float(np.diff(self.x).mean()), float(np.diff(self.y).mean())
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east and north edges."""
+        (dx, dy), x, y = self.step, self.x.tolist(), self.y.tolist()
+        return x[0] - dx / 2, y[0] - dy / 2, x[-1] + dx / 2, y[-1] + dy / 2
+
+    def matches(self, other: "Grid") -> bool:
+        near = np.allclose(self.bounds, other.bounds, rtol=0, atol=0.01 * min(self.step))
+        return self.shape == other.shape and near
+
+    def locate(self, x: float, y: float) -> tuple[int, int] | None:
+        """The row and column that hold a point, or None if it is off the grid."""
+        (west, south, east, north), (dx, dy) = self.bounds, self.step
+        if not (west <= x < east and south <= y < north):
+            return None
+        return min(int((y - south) / dy), len(self.y) - 1), min(
+            int((x - west) / dx), len(self.x) - 1
+        )
+
+    @cached_property
+    def _from_lonlat(self) -> pyproj.Transformer:
+        if self.crs is None:
+            raise InputError(
+                "This ensemble has no CRS, so longitude and latitude cannot be used. "
+                "Import it again with --crs."
+            )
+        return pyproj.Transformer.from_crs("EPSG:4326", self.crs, always_xy=True)
+
+    def from_lonlat(self, longitude: ArrayLike, latitude: ArrayLike) -> tuple[Any, Any]:
+        return self._from_lonlat.transform(longitude, latitude)
+
+    def to_lonlat(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any]:
+        return self._from_lonlat.transform(x, y, direction="INVERSE")
+
+    @cached_property
+    def _grid_mapping(self) -> dict[str, Any]:
+        return self.crs.to_cf() if self.crs else {}
+
+    def dataset(self, variables: dict[str, Any], attrs: dict[str, Any]) -> xr.Dataset:
+        """Variables with this grid's coordinates and CRS, by the CF conventions."""
+        coords = {
+            axis: xr.Variable(
+                axis,
+                centres,
+                {
+                    "units": "m",
+                    "standard_name": f"projection_{axis}_coordinate",
+                    "axis": axis.upper(),
+                },
+                {"_FillValue": None},
+            )
+            for axis, centres in (("y", self.y), ("x", self.x))
+        }
+        data = xr.Dataset(variables, coords, attrs)
+        if self.crs:
+            for variable in data.data_vars.values():
+                if "x" in variable.dims:
+                    variable.attrs["grid_mapping"] = "spatial_ref"
+            data["spatial_ref"] = ((), np.int32(0), self._grid_mapping)
+        return data
+
+
+@dataclass(frozen=True)
+class Place:
+    """A named point in the grid's coordinates. A `label_only` one is too rough to be a site."""
+
+    name: str
+    x: float
+    y: float
+    label_only: bool = False
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """In the grid's coordinates. `land` holds outlines of land; `shores` holds open lines."""
+
+    vent: tuple[float, float] | None = None
+    land: tuple[Array, ...] = ()
+    shores: tuple[Array, ...] = ()
+    places: tuple[Place, ...] = ()
+    credit: str = ""
+
+    def to_attrs(self) -> dict[str, Any]:
+        attrs: dict[str, Any] = dict(zip(("vent_x", "vent_y"), self.vent or (), strict=False))
+        if self.land or self.shores:
+            lines = {"land": self.land, "shores": self.shores}
+            attrs["coastline"] = json.dumps(lines, default=lambda line: line.round(1).tolist())
+        if self.places:
+            attrs["places"] = json.dumps([asdict(place) for place in self.places])
+        return attrs | ({"landmark_credit": self.credit} if self.credit else {})
+
+    @classmethod
+    def from_attrs(cls, attrs: dict[str, Any]) -> "Landmarks":
+        lines = json.loads(attrs.get("coastline", "{}"))
+        return cls(
+            (float(attrs["vent_x"]), float(attrs["vent_y"])) if "vent_x" in attrs else None,
+            tuple(np.array(line) for line in lines.get("land", ())),
+            tuple(np.array(line) for line in lines.get("shores", ())),
+            tuple(Place(**place) for place in json.loads(attrs.get("places", "[]"))),
+            str(attrs.get("landmark_credit", "")),
+        )
