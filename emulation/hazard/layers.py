@@ -1,0 +1,126 @@
+"""Integrating friction and further inputs out of the emulator, at nodes of volume and direction.
+
+A narrow input is linked: the latent keeps its exact mean and variance over that input, and is
+taken to be normal. That is wrong where the latent bends, so an input is first cut into narrow
+slices. Each combination of slices is a *layer*, and probabilities are averaged over layers.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from emulation.arrays import Array
+from emulation.ensemble.inputs import DIRECTION, FRICTION, VOLUME, Input
+from emulation.grid.blocks import CellFits, Patch
+from emulation.hazard.distributions import Linked
+
+MAX_LAYERS = 24
+# The widest slice, as a share of the design's range. Flows depend on friction most.
+_FRICTION_SLICE, _OTHER_SLICE = 0.17, 0.34
+_LEVELS = (np.arange(512) + 0.5) / 512
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Part of an input's distribution at each volume node, on the unit scale.
+
+    Its two-point Gauss rule (`nodes` and `weights`, each (2, volumes)) has the same first three
+    moments, and stands in for the closed-form link, which would cost a matrix product a node.
+    """
+
+    mass: float
+    mean: Array
+    nodes: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, mass: float, unit: Array) -> "Slice":
+        """From equally likely values (levels, volumes)."""
+        mean, sd = unit.mean(axis=0), unit.std(axis=0)
+        half_skew = (((unit - mean) / np.maximum(sd, 1e-9)) ** 3).mean(axis=0) / 2
+        z = half_skew + np.outer([-1, 1], np.hypot(1, half_skew))
+        return cls(mass, mean, mean + sd * z, np.abs(z[::-1]) / (z[1] - z[0]))
+
+
+Layer = dict[str, Slice]
+
+
+def layer_mass(layer: Layer) -> float:
+    return math.prod(each.mass for each in layer.values())
+
+
+def plan(
+    inputs: Mapping[str, Input], linked: Mapping[str, Linked], volume_nodes: Array
+) -> list[Layer]:
+    volume = inputs[VOLUME].from_unit(volume_nodes)
+
+    def quantiles(name: str, start: float, stop: float) -> Array:
+        p = (start + (stop - start) * _LEVELS)[:, None]
+        unit = inputs[name].to_unit(linked[name].ppf(p, volume)).clip(0, 1)
+        return np.broadcast_to(unit, (len(p), len(volume)))
+
+    widest, counts = {}, {}
+    for name in linked:
+        unit = quantiles(name, 0, 1)
+        widest[name] = unit[:, unit.std(axis=0).argmax()]
+        width = _FRICTION_SLICE if name == FRICTION else _OTHER_SLICE
+        counts[name] = max(math.ceil(min(12**0.5 * widest[name].std(), 1) / width), 1)
+    # Even the volume relation's scatter bends the latent: one normal errs by 2.5% at a fixed volume.
+    if FRICTION in counts and widest[FRICTION].std() > 0.01:
+        counts[FRICTION] = max(counts[FRICTION], 2)
+    while math.prod(counts.values()) > MAX_LAYERS:
+        counts[max((name for name in counts if name != FRICTION), key=counts.__getitem__)] -= 1
+
+    slices = []
+    for name, unit in widest.items():
+        # Slices of equal width, not of equal mass, so that none is wide.
+        cuts = unit.mean() + 3**0.5 * unit.std() * np.linspace(-1, 1, counts[name] + 1)[1:-1]
+        edges = np.unique([0, *np.searchsorted(unit, cuts) / len(unit), 1])
+        slices.append(
+            [Slice.of(b - a, quantiles(name, a, b)) for a, b in itertools.pairwise(edges)]
+        )
+    return [dict(zip(linked, choice, strict=True)) for choice in itertools.product(*slices)]
+
+
+def link_layers(
+    patch: Patch,
+    fits: CellFits,
+    names: list[str],
+    layers: list[Layer],
+    volume: Array,
+    direction: Array,
+) -> Array:
+    """(cells, layers, 3, volumes, directions): the latent mean, its sd, and the emulator's own sd.
+
+    The last leaves out the spread due to the linked inputs.
+    """
+    # Axes: layers, points of the rule, volumes, directions.
+    centre = {VOLUME: volume.reshape(1, 1, -1, 1), DIRECTION: direction.reshape(1, 1, 1, -1)}
+    spread, weights = dict(centre), np.ones((1, 1, 1, 1))
+    random = [
+        name for name in layers[0] if any(np.ptp(x[name].nodes, axis=0).any() for x in layers)
+    ]
+    corners = _corners(len(random))
+    for name in layers[0]:
+        centre[name] = spread[name] = np.array([x[name].mean for x in layers])[:, None, :, None]
+    for name, side in zip(random, corners, strict=True):
+        spread[name] = np.array([x[name].nodes[side] for x in layers])[..., None]
+        weights = weights * np.array([x[name].weights[side] for x in layers])[..., None]
+    weights = weights / weights.sum(axis=1, keepdims=True)
+    means, variance = patch.latent(fits, [centre[n] for n in names], [spread[n] for n in names])
+    mean = (means * weights).sum(axis=2, keepdims=True)
+    total = variance + ((means - mean) ** 2 * weights).sum(axis=2, keepdims=True)
+    return np.concatenate([mean, np.sqrt(total), np.sqrt(variance)], axis=2)
+
+
+def _corners(inputs: int) -> Array:
+    """Which of its two nodes each input takes at each point of the rule: (inputs, points).
+
+    Rows of a Hadamard matrix: every pair of inputs meets in all four ways equally often, which
+    keeps the variance with far fewer points than all the corners.
+    """
+    points = 2 ** math.ceil(math.log2(inputs + 1))
+    return np.bitwise_count(np.arange(1, inputs + 1)[:, None] & np.arange(points)) % 2
