@@ -23,6 +23,12 @@ PathLike = str | os.PathLike[str]
 _NETCDF = threading.RLock()
 
 
+def check_exists(path: PathLike) -> None:
+    """Also keeps GDAL and netCDF, which would fetch a URL, to local files."""
+    if not Path(path).exists():
+        raise InputError(f"Cannot read {path}: there is no such file.")
+
+
 def check_writable(path: PathLike) -> None:
     """Refuse an output path before the work is done rather than after."""
     target = Path(path)
@@ -89,8 +95,7 @@ def write_netcdf(path: PathLike, root: xr.Dataset, groups: Mapping[str, xr.Datas
 @contextmanager
 def open_netcdf(path: PathLike, group: str | None = None) -> Iterator[xr.Dataset]:
     """A lazy dataset. Whatever fails while it is read becomes a message that names the file."""
-    if not Path(path).is_file():
-        raise InputError(f"Cannot read {path}: there is no such file.")
+    check_exists(path)
     try:
         with (
             _NETCDF,

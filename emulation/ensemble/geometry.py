@@ -16,6 +16,11 @@ from emulation.errors import InputError
 MAX_CELLS = 4_200_000
 
 
+def check_cells(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"The grid has {cells:,} cells; the limit is {MAX_CELLS:,}.")
+
+
 def parse_crs(text: str) -> pyproj.CRS:
     try:
         crs = pyproj.CRS.from_user_input(text)
@@ -39,10 +44,7 @@ class Grid:
     crs: pyproj.CRS | None = None
 
     def __post_init__(self) -> None:
-        if self.x.size * self.y.size > MAX_CELLS:
-            raise InputError(
-                f"The grid has {self.x.size * self.y.size:,} cells; the limit is {MAX_CELLS:,}."
-            )
+        check_cells(self.x.size * self.y.size)
         for name, centres in ("x", self.x), ("y", self.y):
             steps = np.diff(centres)
             if not (len(steps) and steps.min() > 0 and np.ptp(steps) < 0.05 * steps.mean()):

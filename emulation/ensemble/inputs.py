@@ -41,6 +41,20 @@ class Input:
     low: float
     high: float
 
+    @classmethod
+    def declared(cls, name: str, low: float, high: float) -> "Input":
+        check_values(name, np.array([low, high]))
+        if name == DIRECTION and low != high:
+            span = (high - low) % 360
+            return (
+                cls(name, low % 360, low % 360 + span)
+                if 0 < span < 359.9
+                else cls(name, 0.0, 360.0)
+            )
+        if low >= high:
+            raise InputError(f"The design range of {name} must rise; got {low:g} to {high:g}.")
+        return cls(name, low, high)
+
     @property
     def scale(self) -> str:
         return {VOLUME: "log", FRICTION: "log_tan"}.get(self.name, "linear")
@@ -141,10 +155,7 @@ class Design:
         for name, values in self.values.items():
             check_values(name, values)
         for name, (low, high) in self.ranges.items():
-            check_values(name, np.array([low, high]))
-            if name != DIRECTION and low >= high:
-                raise InputError(f"The design range of {name} must rise; got {low:g} to {high:g}.")
-            declared = self._input(name)
+            declared = Input.declared(name, low, high)
             unit = declared.to_unit(self.values[name])
             if (np.abs(unit - 0.5) > 0.501).any():  # Tables round their values.
                 raise InputError(f"Some runs' {name} is outside its range, {declared.describe()}.")
@@ -153,12 +164,9 @@ class Design:
         return len(self.values[VOLUME])
 
     def _input(self, name: str) -> Input:
-        low, high = self.ranges.get(name) or _sampled_range(name, self.values[name])
-        if name == DIRECTION:
-            span = (high - low) % 360 or 360
-            low = low % 360 if span < 360 else 0.0
-            high = low + span
-        return Input(name, low, high)
+        if name in self.ranges:
+            return Input.declared(name, *self.ranges[name])
+        return Input(name, *_sampled_range(name, self.values[name]))
 
     def varies(self, name: str) -> bool:
         values = self.values.get(name, np.zeros(1))

@@ -17,7 +17,6 @@ from emulation.gasp.likelihood import Evidence, Hyperparameters, Model, Sites, w
 from emulation.gasp.posterior import Posterior, Process
 from emulation.gasp.sampling import negative_normal
 
-
 # The prior, EP's sites, the runs on the latent scale, and the prior mean that the sites refer to.
 _Latent = tuple[Process, Sites, Array, Array]
 

@@ -1,5 +1,6 @@
 """Hazard at a point. Where it has no answer, values are NaN and `status` says why."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.inputs import DIRECTION, VOLUME
+from emulation.ensemble.landmarks import parse_point
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
 from emulation.grid.fit import Fit
@@ -42,6 +44,14 @@ def find_site(ensemble: Ensemble, site: Site, places: Sequence[Place] = ()) -> P
         names = ", ".join(place.name for place in list(known.values())[:20]) or "none"
         raise InputError(f"There is no place named {site!r}. The places are: {names}.")
     return known[site.casefold()]
+
+
+def parse_site(ensemble: Ensemble, text: str, places: Sequence[Place] = ()) -> Place:
+    """From what a person types: a place's name, or its coordinates."""
+    names = {place.name.casefold() for place in (*ensemble.landmarks.places, *places)}
+    if text.casefold() in names or not re.match(r"\s*[-−+.\d]", text):
+        return find_site(ensemble, text, places)
+    return Place(" ".join(text.split()), *parse_point(ensemble.grid, text))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,367 @@
+"""The `ghaut` command: its options. Heavy libraries load only inside a command."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from emulation.errors import InputError
+
+app = typer.Typer(
+    help="Probabilistic hazard maps from runs of a volcanic flow simulator.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+_METHODS = "censored (default), censored-raw, with-zeros, without-zeros, log or count"
+Source = Annotated[
+    Path | None,
+    Argument(
+        metavar="[FIT]",
+        help="A fit, or an ensemble to fit and cache. Default: the bundled Montserrat runs.",
+    ),
+]
+StoredFit = Annotated[Path, Argument(metavar="FIT", help="A fit, or an ensemble to fit and cache.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+ScenarioFile = Annotated[
+    Path | None,
+    Option(help="A scenario: TOML, or an exported .nc or .tif. Default: the ensemble's own."),
+]
+Method = Annotated[str | None, Option(help=f"One of {_METHODS}.")]
+Methods = Annotated[list[str] | None, Option("--method", help=f"{_METHODS}. Can be repeated.")]
+HCrit = Annotated[
+    float | None, Option(help="The critical height in m, in place of the scenario's.")
+]
+Years = Annotated[
+    float | None, Option(help="Give probabilities within this many years, not per flow.")
+]
+Rate = Annotated[
+    float | None, Option(help="Flows a year, of those that the volume distribution describes.")
+]
+Dem = Annotated[Path | None, Option(help="A raster of elevations, in any CRS, for shaded relief.")]
+Places = Annotated[
+    Path | None, Option("--places", help="A table of places: name, latitude, longitude.")
+]
+ShapeRange = Annotated[
+    tuple[float, float] | None,
+    Option(help="Widen the confidence bounds by this range of Pareto shapes."),
+]
+Workers = Annotated[int | None, Option(help="Threads to use. Default: one a core.")]
+Angles = Annotated[
+    Literal["bearing", "ccw-from-east"] | None,
+    Option(help="What the direction column means, unless it is named bearing or azimuth."),
+]
+VolumeUnit = Annotated[
+    Literal["m3", "log10", "million-m3", "km3"] | None, Option(help="The volume column's unit.")
+]
+AngleUnit = Annotated[
+    Literal["degrees", "radians"] | None, Option(help="The direction column's unit.")
+]
+FrictionUnit = Annotated[
+    Literal["degrees", "radians", "coefficient"] | None, Option(help="The friction columns' unit.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="INPUT=COLUMN",
+        help="The column of an input, or of `run`. A new name adds an input. Can be repeated.",
+    ),
+]
+Ranges = Annotated[
+    list[str] | None,
+    Option(
+        "--range",
+        metavar="INPUT=LOW:HIGH",
+        help="An input's design range, in m³ or degrees. Can be repeated.",
+    ),
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ghaut {version('ghaut')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def serve(
+    source: Source = None,
+    scenario: ScenarioFile = None,
+    dem: Dem = None,
+    test_runs: Annotated[
+        Path | None, Option(help="An ensemble of held-out runs, for the Validation view.")
+    ] = None,
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = 5006,
+    address: Annotated[
+        str, Option(help="The address to listen on. There is no login.")
+    ] = "127.0.0.1",
+    host: Annotated[
+        list[str] | None, Option(help="A further NAME[:PORT] by which browsers reach the page.")
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Open the dashboard."""
+    from dashboard import server
+
+    server.serve(source, scenario, dem, test_runs, address, port, host or [], browser)
+
+
+@app.command()
+def fit(
+    output: Output,
+    ensemble: Annotated[Path | None, Argument(help="Default: the bundled Montserrat runs.")] = None,
+    methods: Methods = None,
+    workers: Workers = None,
+    scheduler: Annotated[
+        str | None, Option(help="The address of a Dask scheduler to fit on.")
+    ] = None,
+) -> None:
+    """Fit an emulator to every cell. If interrupted, run it again to resume."""
+    from dashboard.commands import fitting
+
+    fitting.fit(ensemble, output, methods, workers, scheduler)
+
+
+@app.command("map")
+def map_(
+    output: Annotated[
+        Path, Option("--output", "-o", help="Ending in .png, .pdf, .svg, .tif, .nc or .geojson.")
+    ],
+    source: Source = None,
+    scenario: ScenarioFile = None,
+    h_crit: HCrit = None,
+    methods: Annotated[
+        list[str] | None,
+        Option("--method", help=f"{_METHODS}. Repeat it to compare methods with the first."),
+    ] = None,
+    years: Years = None,
+    rate: Rate = None,
+    product: Annotated[
+        Literal["probability", "confidence", "height", "flow", "change", "comparison"] | None,
+        Option(help="Default: probability, or what the options below imply."),
+    ] = None,
+    shape_range: ShapeRange = None,
+    probability: Annotated[
+        float | None, Option(help="For height: the chance that it is exceeded. Default: 0.01.")
+    ] = None,
+    volume: Annotated[float | None, Option(help="For flow: its volume in m³.")] = None,
+    bearing: Annotated[
+        float | None, Option(help="For flow: its compass bearing in degrees.")
+    ] = None,
+    pinned: Annotated[Path | None, Option(help="For change: the scenario to compare with.")] = None,
+    contrast: Annotated[
+        Literal["ratio", "difference"] | None,
+        Option(help="For comparison: how the last method is set against the first."),
+    ] = None,
+    scale: Annotated[
+        Literal["log", "linear"] | None, Option(help="The colour scale of probability.")
+    ] = None,
+    dem: Dem = None,
+    places: Places = None,
+) -> None:
+    """Export a hazard map."""
+    from dashboard.commands import mapping
+
+    options = {
+        "shape_range": shape_range,
+        "probability": probability,
+        "volume": volume,
+        "bearing": bearing,
+        "pinned": pinned,
+        "contrast": contrast,
+    }
+    options |= {"product": product, "methods": methods, "scale": scale}  # type: ignore[dict-item]
+    mapping.map_(
+        source, output, mapping.Assumed(scenario, h_crit, years, rate), options, dem, places
+    )
+
+
+@app.command()
+def site(
+    output: Annotated[Path, Option("--output", "-o", help="Ending in .csv or .nc.")],
+    source: Source = None,
+    at: Annotated[
+        str | None, Option(help="A place's name, 'latitude, longitude' or 'easting, northing'.")
+    ] = None,
+    product: Annotated[
+        Literal["curve", "years", "disaggregation", "threshold", "places"] | None,
+        Option(help="Default: curve, or with no --at the table of places."),
+    ] = None,
+    scenario: ScenarioFile = None,
+    h_crit: HCrit = None,
+    methods: Methods = None,
+    years: Years = None,
+    rate: Rate = None,
+    shape_range: ShapeRange = None,
+    places: Places = None,
+) -> None:
+    """Export the hazard at one site, or at all the places."""
+    from dashboard.commands import mapping
+
+    assumed = mapping.Assumed(scenario, h_crit, years, rate)
+    mapping.site(source, output, assumed, at, product, methods or [], shape_range, places)
+
+
+@app.command()
+def predict(
+    source: StoredFit,
+    runs: Annotated[Path, Argument(help="The runs' inputs: a design table or a netCDF file.")],
+    output: Output,
+    method: Method = None,
+    h_crit: Annotated[
+        list[float] | None, Option(help="A height in m for p_exceed. Can be repeated. Default: 1.")
+    ] = None,
+    angles: Angles = None,
+    volume_unit: VolumeUnit = None,
+    angle_unit: AngleUnit = None,
+    friction_unit: FrictionUnit = None,
+    columns: Columns = None,
+    workers: Workers = None,
+) -> None:
+    """Predict the flow heights of new runs."""
+    from dashboard.commands import fitting, terminal
+
+    conventions = terminal.conventions(angles, volume_unit, angle_unit, friction_unit, columns)
+    fitting.predict(source, runs, output, method, h_crit or [1.0], conventions, workers)
+
+
+@app.command()
+def validate(
+    source: Source = None,
+    test_runs: Annotated[
+        Path | None, Argument(metavar="[TEST]", help="An ensemble of runs that were not fitted.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(help="Cross-validate with this many folds instead.")
+    ] = None,
+    methods: Methods = None,
+    h_crit: Annotated[float, Option(min=0, help="The height in m for the Brier score.")] = 1.0,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    workers: Workers = None,
+) -> None:
+    """Score each fitted method on runs that it has not seen."""
+    from dashboard.commands import fitting
+
+    fitting.validate(source, test_runs, folds, methods, h_crit, as_json, workers)
+
+
+@app.command("import")
+def import_(
+    design: Annotated[Path, Argument(help="CSV, TSV, xlsx or uncertain_input_list.txt.")],
+    runs_dir: Annotated[
+        Path, Argument(help="TITAN2D records, ESRI ASCII or GeoTIFF; gzipped too.")
+    ],
+    output: Output,
+    crs: Annotated[str | None, Option(help="The results' CRS, such as EPSG:32633.")] = None,
+    angles: Angles = None,
+    volume_unit: VolumeUnit = None,
+    angle_unit: AngleUnit = None,
+    friction_unit: FrictionUnit = None,
+    columns: Columns = None,
+    ranges: Ranges = None,
+    dry: Annotated[float, Option(help="Heights under this, in m, become zero.")] = 0.005,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Leave out missing, truncated and failed runs.")
+    ] = False,
+    nodata_is_dry: Annotated[
+        bool, Option("--nodata-is-dry", help="The files mark dry cells as nodata.")
+    ] = False,
+    pattern: Annotated[
+        str | None, Option(help="Which files are results, such as '*hflow_max.asc'.")
+    ] = None,
+    first_id: Annotated[
+        int | None, Option(help="The id of the first row, if the table has no ids.")
+    ] = None,
+    cell_size: Annotated[float | None, Option(help="Resample to this cell size in m.")] = None,
+    like: Annotated[Path | None, Option(help="Resample to this ensemble's grid.")] = None,
+    coastline: Annotated[Path | None, Option(help="GeoJSON to attach.")] = None,
+    places: Places = None,
+    vent: Annotated[
+        str | None, Option(help="'latitude, longitude' or 'easting, northing'.")
+    ] = None,
+    scenarios: Annotated[
+        list[Path] | None,
+        Option("--scenario", help="The default scenario. Repeat it to add presets."),
+    ] = None,
+    title: Annotated[str | None, Option(help="Names the data on every map.")] = None,
+    caveat: Annotated[str | None, Option(help="A warning for every map to print.")] = None,
+) -> None:
+    """Make an ensemble from a design table and a folder of results."""
+    from dashboard.commands import runs, terminal
+    from emulation.ensemble.importing import Options
+    from emulation.ensemble.model import Ensemble
+
+    conventions = terminal.conventions(angles, volume_unit, angle_unit, friction_unit, columns)
+    grid = Ensemble.open(like).grid if like else None
+    options = Options(
+        crs,
+        dry,
+        skip_bad,
+        nodata_is_dry,
+        pattern,
+        first_id,
+        cell_size,
+        grid,
+        terminal.ranges(ranges),
+    )
+    attachments = runs.Attachments(coastline, places, vent, scenarios or [], title, caveat)
+    runs.import_(design, runs_dir, output, conventions, options, attachments)
+
+
+@app.command()
+def design(
+    output: Annotated[Path, Option("--output", "-o", help="Ending in .csv.")],
+    runs: Annotated[int, Option("--runs", "-n", help="How many runs.")],
+    source: Annotated[
+        Path | None,
+        Argument(metavar="[FIT]", help="Propose the runs that this fit's hazard map needs most."),
+    ] = None,
+    ranges: Ranges = None,
+    scenario: ScenarioFile = None,
+    h_crit: HCrit = None,
+    method: Method = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Plan runs: to fill given ranges, or to make a fit's map surer."""
+    from dashboard.commands import mapping, terminal
+    from dashboard.commands import runs as planning
+
+    planning.design(
+        source,
+        output,
+        runs,
+        terminal.ranges(ranges),
+        mapping.Assumed(scenario, h_crit),
+        method,
+        seed,
+    )
+
+
+def main() -> None:
+    # Work is spread over cells, so BLAS's own threads would only compete with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except (InputError, OSError, MemoryError) as error:
+        sys.exit(f"Error: {str(error) or 'Out of memory.'}")
+
+
+if __name__ == "__main__":
+    main()

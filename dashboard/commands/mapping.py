@@ -1,0 +1,137 @@
+"""`ghaut map` and `ghaut site`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from dashboard import export, relief
+from dashboard.commands.terminal import check_distinct, progress, say
+from dashboard.export.stored import read_scenario
+from dashboard.export.table import csv
+from dashboard.products import Request, site_product
+from emulation import Ensemble, Fit, InputError, Scenario, bundled, files, hazard
+from emulation.ensemble.geometry import Place
+from emulation.ensemble.landmarks import read_places
+from emulation.hazard.engine import ShapeRange
+from emulation.hazard.scenario import validated
+from emulation.hazard.sites import parse_site
+
+# The product that each option belongs to.
+_OWNERS = {
+    "shape_range": "confidence",
+    "probability": "height",
+    "volume": "flow",
+    "bearing": "flow",
+    "pinned": "change",
+    "contrast": "comparison",
+}
+
+
+@dataclass(frozen=True)
+class Assumed:
+    """A scenario file, and the options that override it."""
+
+    path: Path | None
+    h_crit: float | None = None
+    years: float | None = None
+    rate: float | None = None
+
+    def read(self, ensemble: Ensemble) -> tuple[Scenario, Request]:
+        scenario, request = (
+            read_scenario(self.path) if self.path else (Scenario.default(ensemble), Request())
+        )
+        time = scenario.time.model_dump()
+        time |= {} if self.years is None else {"years": self.years}
+        time |= {} if self.rate is None else {"flows_per_year": self.rate, "note": None}
+        h_crit = scenario.h_crit if self.h_crit is None else self.h_crit
+        return scenario.replace(h_crit=h_crit, time=time), request
+
+
+def _places(path: Path | None, ensemble: Ensemble) -> tuple[Place, ...]:
+    return read_places(files.read_bytes(path), str(path), ensemble.grid) if path else ()
+
+
+def _request(stored: Request, options: dict[str, Any]) -> Request:
+    given = {key: value for key, value in options.items() if value is not None}
+    implied = {key: _OWNERS[key] for key in given if key in _OWNERS}
+    several = len(set(given.get("methods", ()))) > 1
+    product = given.get("product") or next(
+        iter(implied.values()), "comparison" if several else stored.product
+    )
+    for key, owner in implied.items():
+        if owner != product:
+            raise InputError(
+                f"--{key.replace('_', '-')} belongs to the {owner} map, not the {product} map."
+            )
+    if "pinned" in given:
+        given["pinned"] = read_scenario(given["pinned"])[0]
+    kept = dict(stored) if product == stored.product else {"methods": stored.methods[:1]}
+    return validated(Request, {**kept, **given, "product": product})
+
+
+def _finish(output: Path, content: bytes, data: xr.Dataset) -> None:
+    files.write_bytes(output, content)
+    for key in "title", "assumptions", "limits", "note", "comment":
+        if data.attrs.get(key):
+            print(data.attrs[key])
+    if data.attrs.get("status", "fitted") != "fitted":
+        say(f"{data.attrs['site']}: {data.attrs['status']}.")
+    print(f"Wrote {output}")
+
+
+def map_(
+    source: Path | None,
+    output: Path,
+    assumed: Assumed,
+    options: dict[str, Any],
+    dem: Path | None,
+    places: Path | None,
+) -> None:
+    suffix = export.format_of(output, export.MAP_FORMATS)
+    check_distinct(output, source, dem, bundled.ENSEMBLE)
+    with progress() as compute:
+        fit = Fit.open(source or bundled.ENSEMBLE, compute)
+        scenario, stored = assumed.read(fit.ensemble)
+        request, grid, landmarks = (
+            _request(stored, options),
+            fit.ensemble.grid,
+            fit.ensemble.landmarks,
+        )
+        if request.product == "flow" and assumed.years is not None:
+            raise InputError("--years does not apply to the map of one flow.")
+        if assumed.rate is not None and not scenario.time.years:
+            raise InputError("--rate needs a period: give --years too.")
+        landmarks = replace(landmarks, places=(*landmarks.places, *_places(places, fit.ensemble)))
+        shade = relief.shade(dem, grid) if dem else None
+        data = request.compute(fit, scenario)
+    _finish(output, export.render(data, request, grid, landmarks, suffix, shade), data)
+
+
+def site(
+    source: Path | None, output: Path, assumed: Assumed, at: str | None, product: str | None,
+    methods: list[str], shape_range: ShapeRange, places: Path | None,
+) -> None:  # fmt: skip
+    suffix, product = (
+        export.format_of(output, export.TABLE_FORMATS),
+        product or ("curve" if at else "places"),
+    )
+    check_distinct(output, source, places, bundled.ENSEMBLE)
+    if (at is None) != (product == "places"):
+        raise InputError("The table of places takes no --at; every other product needs it.")
+    if len(methods) > 1 and product not in ("curve", "years"):
+        raise InputError(f"The {product} product takes one method; got {len(methods)}.")
+    with progress() as compute:
+        fit = Fit.open(source or bundled.ENSEMBLE, compute)
+        scenario, extra = assumed.read(fit.ensemble)[0], _places(places, fit.ensemble)
+        methods = methods or [fit.default_method]
+        if at is None:
+            if not (extra or fit.ensemble.landmarks.places):
+                raise InputError("This ensemble has no places. Give --places or --at.")
+            data = hazard.places(fit, scenario, methods[0], extra, shape_range)
+        else:
+            data = site_product(
+                product, fit, scenario, parse_site(fit.ensemble, at, extra), methods, shape_range
+            )
+    _finish(output, csv(data) if suffix == "csv" else export.netcdf(data), data)

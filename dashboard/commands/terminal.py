@@ -1,0 +1,88 @@
+"""What the commands share: progress on standard error, and reading their compound options."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskID,
+    TaskProgressColumn,
+    TextColumn,
+    TimeRemainingColumn,
+)
+
+from emulation import InputError
+from emulation.ensemble.design_table import Conventions
+from emulation.grid.tasks import Compute
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(workers: int | None = None, scheduler: str | None = None) -> Iterator[Compute]:
+    """A bar in a terminal; in a log, a line for every tenth."""
+    console, tasks, tenths = Console(stderr=True), dict[str, TaskID](), dict[str, int]()
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    bars = Progress(*columns, console=console)
+
+    def report(label: str, done: int, total: int) -> None:
+        if console.is_terminal:
+            bars.start()
+            tasks[label] = tasks[label] if label in tasks else bars.add_task(label)
+            bars.update(tasks[label], completed=done, total=total)
+        elif tenths.get(label) != 10 * done // total:
+            tenths[label] = 10 * done // total
+            say(f"{label}: {done / total:.0%}")
+
+    try:
+        yield Compute(workers, scheduler, report)
+    finally:
+        if tasks:
+            bars.stop()
+
+
+def check_distinct(output: Path, *inputs: Path | None) -> None:
+    for path in inputs:
+        if path and path.exists() and output.exists() and output.samefile(path):
+            raise InputError(f"{output} is also an input, and would be lost. Choose another name.")
+
+
+def _pairs(items: list[str] | None, form: str) -> dict[str, str]:
+    for item in items or []:
+        if "=" not in item:
+            raise InputError(f"Expected {form}; got {item!r}.")
+    return {name.strip(): value for name, _, value in (item.partition("=") for item in items or [])}
+
+
+def conventions(
+    angles: str | None,
+    volume_unit: str | None,
+    angle_unit: str | None,
+    friction_unit: str | None,
+    columns: list[str] | None,
+) -> Conventions:
+    return Conventions(
+        angles, volume_unit, angle_unit, friction_unit, _pairs(columns, "--column INPUT=COLUMN")
+    )
+
+
+def ranges(items: list[str] | None) -> dict[str, tuple[float, float]]:
+    form, spans = "--range INPUT=LOW:HIGH", {}
+    for name, text in _pairs(items, form).items():
+        try:
+            low, high = map(float, text.split(":"))
+        except ValueError as error:
+            raise InputError(f"Expected {form}; got '{name}={text}'.") from error
+        spans[name] = low, high
+    return spans

@@ -1,0 +1,41 @@
+"""Curves and tables as CSV."""
+
+import pandas as pd
+import xarray as xr
+
+_PROVENANCE = (
+    "site",
+    "status",
+    "method",
+    "h_crit",
+    "period",
+    "assumptions",
+    "limits",
+    "note",
+    "source",
+    "comment",
+    "ghaut_version",
+)
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return (
+        f"'{value}"
+        if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
+        else value
+    )
+
+
+def csv(data: xr.Dataset | pd.DataFrame) -> bytes:
+    """A row for each value, each with its provenance. A value that does not exist is left empty."""
+    table = (
+        data.drop_dims("run", errors="ignore").to_dataframe().reset_index()
+        if isinstance(data, xr.Dataset)
+        else data
+    )
+    table = table.assign(
+        **{key: data.attrs[key] for key in _PROVENANCE if key in data.attrs and key not in table}
+    )
+    # The byte-order mark is how Excel knows UTF-8.
+    return table.map(_as_text).to_csv(index=False, float_format="%.8g").encode("utf-8-sig")

@@ -1,0 +1,182 @@
+"""A map product laid out for drawing. The page and the exports draw the same `Sheet`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import contourpy
+import numpy as np
+import xarray as xr
+
+from dashboard.products import ASSUMPTIONS, Request
+from dashboard.scales import STATUS_COLOURS, Scale, rgb, scale_for
+from emulation.arrays import Array
+from emulation.ensemble.geometry import Grid, Landmarks
+from emulation.grid.methods import Status
+
+Bounds = tuple[float, float, float, float]
+DRY_COLOUR = "#ffffff"
+
+
+def _rounded_corners(line: Array) -> Array:
+    """Chaikin's corner cutting. Smoothing the field instead would erase narrow, hazardous valleys."""
+    cut = np.empty((2 * len(line) - 2, 2))
+    cut[::2], cut[1::2] = 0.75 * line[:-1] + 0.25 * line[1:], 0.25 * line[:-1] + 0.75 * line[1:]
+    closed = (line[0] == line[-1]).all()
+    return np.vstack([cut, cut[:1]]) if closed else np.vstack([line[:1], cut, line[-1:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One map of a sheet."""
+
+    name: str
+    title: str
+    grid: Grid
+    values: Array
+    status: Array
+    scale: Scale
+    note: str = ""
+
+    def rgba(self) -> Array:
+        """(y, x, 4), southernmost row first."""
+        image = np.full((*self.values.shape, 4), 255, np.uint8)
+        steps = np.nan_to_num(self.scale.stretch(self.values)).clip(0, 1) * 255
+        image[..., :3] = self.scale.table[steps.round().astype(np.uint8)]
+        if self.scale.quantity == "height":
+            image[self.values == 0, :3] = rgb(DRY_COLOUR)
+        rows, columns = np.nonzero(self.status)
+        striped = (rows + columns) // max(len(image) // 150, 1) % 4 == 0
+        colours = np.array([[rgb(colour) for colour in pair] for pair in STATUS_COLOURS.values()])
+        image[rows, columns, :3] = colours[self.status[rows, columns] - 1, striped.astype(int)]
+        return image
+
+    def contours(self) -> dict[float, list[Array]]:
+        field = contourpy.contour_generator(
+            self.grid.x, self.grid.y, self.scale.stretch(self.values), line_type="Separate"
+        )
+        return {
+            level: [
+                _rounded_corners(np.asarray(line))
+                for line in field.lines(float(self.scale.stretch(np.array(level))))
+            ]
+            for level in self.scale.contours
+        }
+
+    def window(self, bounds: Bounds, most_cells: int) -> "Frame":
+        """The part within bounds, in at most `most_cells` blocks, each showing its worst cell."""
+        grid = self.grid
+        rows, columns = (
+            slice(
+                min(np.searchsorted(axis, low), len(axis) - 2),
+                max(np.searchsorted(axis, high), np.searchsorted(axis, low) + 2),
+            )
+            for axis, low, high in ((grid.y, *bounds[1::2]), (grid.x, *bounds[::2]))
+        )
+        values, status = self.values[rows, columns], self.status[rows, columns]
+        size = max(min(int(np.ceil(np.sqrt(values.size / most_cells))), min(values.shape) // 2), 1)
+
+        def blocks(reduce: np.ufunc, array: Array) -> Array:
+            for axis in 0, 1:
+                array = reduce.reduceat(array, np.arange(0, array.shape[axis], size), axis)
+            return array
+
+        values = blocks(np.fmax, values)
+        status = np.where(np.isnan(values), blocks(np.maximum, status), Status.FITTED)
+        x, y = (
+            start + step * (size * np.arange(count) + (size - 1) / 2)
+            for start, step, count in zip(
+                (grid.x[columns][0], grid.y[rows][0]), grid.step, values.shape[::-1], strict=True
+            )
+        )
+        return replace(self, grid=Grid(x, y), values=values, status=status)
+
+
+def sea(grid: Grid, landmarks: Landmarks) -> list[Array]:
+    """The grid's outline, anticlockwise, and each outline of land, clockwise: a polygon with holes."""
+    corners = np.vstack([np.reshape(grid.bounds, (2, 2)), *landmarks.land])
+    (west, south), (east, north) = corners.min(axis=0), corners.max(axis=0)
+    rings = [np.array([(west, south), (east, south), (east, north), (west, north), (west, south)])]
+    for ring in landmarks.land:
+        x, y = (ring - ring[0]).T
+        rings.append(ring[::-1] if x[:-1] @ y[1:] > y[:-1] @ x[1:] else ring)
+    return rings
+
+
+def contour_labels(
+    frame: Frame, contours: dict[float, list[Array]], landmarks: Landmarks
+) -> list[tuple[float, float, str]]:
+    """One for each level, on its longest line, as far as it can be from other text and the edge."""
+    west, south, east, north = frame.grid.bounds
+    taken = [(place.x, place.y) for place in landmarks.places] + [landmarks.vent or (west, south)]
+    labels = []
+    for level, lines in reversed(contours.items()):
+        line = max(lines, key=len, default=np.empty((0, 2)))
+        if len(line) > 24:
+            line = line[:: len(line) // 200 + 1]
+            room = np.linalg.norm(line[:, None] - np.array(taken), axis=-1).min(axis=1)
+            edge = np.minimum(line - (west, south), (east, north) - line).min(axis=1)
+            taken.append(tuple(line[np.argmax(np.minimum(room, edge))]))
+            labels.append((*taken[-1], frame.scale.label(level)))
+    return labels
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    title: str
+    frames: list[Frame]
+    attrs: dict[str, Any]
+
+    @classmethod
+    def of(cls, data: xr.Dataset, grid: Grid, request: Request) -> "Sheet":
+        def frame(name: str, layer: xr.Dataset, title: str = "", note: str = "") -> Frame:
+            values, attrs = layer[name].to_numpy(), layer[name].attrs
+            status = layer["status"].to_numpy()
+            status = np.where(
+                np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status
+            )
+            scale = scale_for(attrs["quantity"], values, request.scale == "linear")
+            key = f"{name} {layer['method'].item()}" if "method" in layer.coords else name
+            return Frame(key, title or attrs["long_name"], grid, values, status, scale, note)
+
+        if "method" in data.dims:
+            methods = data["method"].to_numpy().tolist()
+            frames = [frame("probability", data.sel(method=m), m, ASSUMPTIONS[m]) for m in methods]
+            if len(methods) > 1:
+                other = request.contrasted if request.contrasted in methods[1:] else methods[-1]
+                title = f"{other} {data[request.contrast].attrs['long_name']}"
+                note = (
+                    f"Purple where {other} gives more hazard than {methods[0]}, green where less."
+                )
+                frames.append(frame(request.contrast, data.sel(method=other), title, note))
+        else:
+            names = [str(name) for name, layer in data.items() if "quantity" in layer.attrs]
+            frames = [frame(name, data) for name in names if name != "nearest" or request.nearest]
+        return cls(data.attrs["title"], frames, data.attrs)
+
+    @property
+    def scales(self) -> list[Scale]:
+        return list({frame.scale.quantity: frame.scale for frame in self.frames}.values())
+
+    @property
+    def swatches(self) -> list[tuple[str, str, str]]:
+        """Label, ground and stripe colour of each thing shown that is not on a scale."""
+        shown = [
+            s for s in STATUS_COLOURS if any((frame.status == s).any() for frame in self.frames)
+        ]
+        dry = any(
+            frame.scale.quantity == "height" and (frame.values == 0).any() for frame in self.frames
+        )
+        return [("0 m", DRY_COLOUR, DRY_COLOUR)] * dry + [
+            (s.label, *STATUS_COLOURS[s]) for s in shown
+        ]
+
+    def caption(self) -> tuple[str, str, str]:
+        """What was assumed; what the map cannot show; where it comes from."""
+        attrs = self.attrs
+        if "assumptions" not in attrs:
+            return "", "", ""
+        return (
+            f"{attrs['assumptions']} Method: {attrs['method']}. {attrs.get('note', '')}".strip(),
+            f"{attrs['limits']} {attrs['comment']}".strip(),
+            f"Data: {attrs['source'].rstrip('.')}. Ghaut {attrs['ghaut_version']}.",
+        )

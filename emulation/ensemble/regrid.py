@@ -1,0 +1,50 @@
+"""Putting runs of different resolution or extent on one grid."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from emulation.arrays import Array
+from emulation.ensemble.geometry import Grid, check_cells
+from emulation.ensemble.rasters import Raster
+
+
+def common_grid(grids: Sequence[Grid], cell_size: float | None = None) -> Grid:
+    """The commonest grid (the finest of equals), extended to cover them all."""
+    counts = Counter((grid.shape, grid.bounds) for grid in grids)
+    base = max(
+        grids, key=lambda grid: (counts[grid.shape, grid.bounds], -np.prod(grid.step), grid.bounds)
+    )
+    bounds, axes = np.array([grid.bounds for grid in grids]), []
+    for i in 0, 1:
+        origin, step = base.bounds[i], cell_size or base.step[i]
+        first = np.floor((bounds[:, i].min() - origin) / step + 0.01)
+        axes.append((origin, step, first, np.ceil((bounds[:, i + 2].max() - origin) / step - 0.01)))
+    check_cells(int(np.prod([last - first for *_, first, last in axes])))
+    x, y = (
+        (origin + step * (np.arange(first, last) + 0.5)).round(4)
+        for origin, step, first, last in axes
+    )
+    return base if cell_size is None and base.matches(Grid(x, y)) else Grid(x, y)
+
+
+def _overlap(source: Array, source_step: float, target: Array, target_step: float) -> Array:
+    """The share of each target cell that each source cell covers, along one axis."""
+    reach = (source_step + target_step) / 2 - np.abs(target[:, None] - source)
+    share = np.minimum(reach, min(source_step, target_step)) / target_step
+    return np.where(share > 1e-3, share, 0).astype(np.float32)
+
+
+def resample(raster: Raster, grid: Grid) -> Array:
+    """The mean over each cell's area. A cell that is under half covered by data has none."""
+    source = raster.grid
+    if source.matches(grid):
+        return raster.height
+    across = _overlap(source.x, source.step[0], grid.x, grid.step[0])
+    up = _overlap(source.y, source.step[1], grid.y, grid.step[1])
+    total, covered = (
+        up @ field @ across.T
+        for field in (np.nan_to_num(raster.height), np.isfinite(raster.height))
+    )
+    return np.where(covered >= 0.499, total / np.maximum(covered, 0.499), np.nan)
