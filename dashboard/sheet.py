@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from dashboard.products import ASSUMPTIONS, Request
-from dashboard.scales import STATUS_COLOURS, Scale, rgb, scale_for
+from dashboard.scales import LOG_PROBABILITY, STATUS_COLOURS, Scale, rgb, scale_for
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
 from emulation.grid.methods import Status
@@ -64,7 +64,9 @@ class Frame:
 
     def window(self, bounds: Bounds, most_cells: int) -> "Frame":
         """The part within bounds, in at most `most_cells` blocks, each showing its worst cell."""
-        grid = self.grid
+        grid, (west, south, east, north) = self.grid, bounds
+        margin = max(east - west, north - south) / 4  # So that a short pan shows no gap.
+        bounds = west - margin, south - margin, east + margin, north + margin
         rows, columns = (
             slice(
                 min(np.searchsorted(axis, low), len(axis) - 2),
@@ -89,6 +91,12 @@ class Frame:
             )
         )
         return replace(self, grid=Grid(x, y), values=values, status=status)
+
+
+def joined(lines: list[Array]) -> Array:
+    """Lines as one, broken by NaN, which is far quicker to draw."""
+    gap = np.full((1, 2), np.nan)
+    return np.vstack([gap, *(part for line in lines for part in (line, gap))])
 
 
 def sea(grid: Grid, landmarks: Landmarks) -> list[Array]:
@@ -152,6 +160,12 @@ class Sheet:
             names = [str(name) for name, layer in data.items() if "quantity" in layer.attrs]
             frames = [frame(name, data) for name in names if name != "nearest" or request.nearest]
         return cls(data.attrs["title"], frames, data.attrs)
+
+    @classmethod
+    def blank(cls, grid: Grid, status: Array, count: int) -> "Sheet":
+        """For when there is no answer."""
+        frame = Frame("", "", grid, np.full(grid.shape, np.nan), status, LOG_PROBABILITY)
+        return cls("No map for these settings yet", [frame] * count, {})
 
     @property
     def scales(self) -> list[Scale]:

@@ -17,7 +17,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from dashboard.scales import INK, SEA_VEIL, Scale
-from dashboard.sheet import Frame, Sheet, contour_labels, sea
+from dashboard.sheet import Frame, Sheet, contour_labels, joined, sea
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
 
@@ -108,10 +108,8 @@ def _map(axes: Axes, frame: Frame, landmarks: Landmarks, relief: Array | None, s
         axes.imshow(image, origin="lower", extent=(west, east, south, north), interpolation="none")
     axes.set(xlim=(west, east), ylim=(south, north))
     contours = frame.contours()
-    if lines := [
-        part for level in contours.values() for line in level for part in (line, [[np.nan] * 2])
-    ]:
-        axes.plot(*np.vstack(lines).T, color=INK, linewidth=0.35, alpha=0.75)
+    lines = joined([line for level in contours.values() for line in level])
+    axes.plot(*lines.T, color=INK, linewidth=0.35, alpha=0.75)
     _landmarks(axes, frame.grid, landmarks, size)
     for x, y, label in contour_labels(frame, contours, landmarks):
         axes.text(

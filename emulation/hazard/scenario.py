@@ -93,15 +93,15 @@ class Scenario(Section):
         """The ensemble's own scenarios, the default first, and last that of its design ranges."""
         ranges, presets = design_ranges(ensemble.design), dict[str, Scenario]()
         for name, text in ensemble.scenarios.items():
-            presets[name] = cls.from_toml(text, name)._filled(next(iter(presets.values()), ranges))
+            presets[name] = cls.from_toml(text, name).filled(next(iter(presets.values()), ranges))
         return presets | {DESIGN_RANGES: ranges}
 
     @classmethod
     def default(cls, ensemble: Ensemble) -> "Scenario":
         ranges, text = design_ranges(ensemble.design), next(iter(ensemble.scenarios.values()), None)
-        return cls.from_toml(text)._filled(ranges) if text else ranges
+        return cls.from_toml(text).filled(ranges) if text else ranges
 
-    def _filled(self, default: "Scenario") -> "Scenario":
+    def filled(self, default: "Scenario") -> "Scenario":
         sections = {
             name: getattr(self, name) or getattr(default, name)
             for name in ("volume", "direction", "friction")
@@ -111,7 +111,7 @@ class Scenario(Section):
     def completed(self, ensemble: Ensemble) -> "Scenario":
         """With a distribution for exactly the ensemble's inputs, and a rate if there is a period."""
         default = Scenario.default(ensemble)
-        scenario = self._filled(default)._for_design(ensemble.design)
+        scenario = self.filled(default)._for_design(ensemble.design)
         if self.time.years and not self.time.flows_per_year:
             rate = scenario.known_rate(default)
             if rate is None:

@@ -195,6 +195,8 @@ def over_time(
     for name in _BOUNDS:  # The period is one year, so spans multiply the chance per flow.
         data[name] = ("method", "years"), points.scenario.over_period(np.outer(data[name], spans))
     title = f"Probability of {scenario.describe_threshold()} at {place.name}, against years"
+    time = points.scenario.time
+    data.attrs |= {"flows_per_year": time.flows_per_year, "rate_note": time.note or ""}
     return data.assign_coords(years=spans).assign_attrs(
         title=title, period="within the years shown"
     )

@@ -1,0 +1,10 @@
+// The body of the hover's formatter. A cell with no value holds −1000 times its status.
+const two = (v) => Number(v.toPrecision(2)).toLocaleString("en", { maximumFractionDigits: 8 });
+if (value <= -1000) return format.split("|")[-value / 1000];
+switch (format.split("|")[0]) {
+  case "height": return `${two(value)} m`;
+  case "ratio": return value >= 1 ? `×${two(value)}` : `÷${two(1 / value)}`;
+  case "difference": return `${value > 0 ? "+" : ""}${two(100 * value)} percentage points`;
+}
+if (value < 1e-6) return "under 0.0001%, under 1 in 1,000,000";
+return `${value >= 0.995 ? "over 99" : two(100 * value)}%, 1 in ${two(1 / value)}`;

@@ -1,0 +1,134 @@
+"""One visitor's page."""
+
+import base64
+from html import escape
+
+import panel as pn
+
+from dashboard import assets, link
+from dashboard.jobs import Pending
+from dashboard.pacer import Pacer, Show
+from dashboard.sidebar import Sidebar
+from dashboard.state import State, Workspace
+from dashboard.views import maps, sites
+from dashboard.views.base import Update, View
+from dashboard.views.methods import MethodsView
+from dashboard.views.validation import ValidationView
+from dashboard.widgets import Markup, Tabs, explain, tag
+
+VIEWS: dict[str, tuple[str, type[View]]] = {
+    "hazard": ("Hazard", sites.HazardView),
+    "places": ("Places", sites.PlacesView),
+    "height": ("Depth", maps.HeightView),
+    "confidence": ("Confidence", maps.ConfidenceView),
+    "flow": ("One flow", maps.FlowView),
+    "change": ("Change", maps.ChangeView),
+    "comparison": ("Compare", sites.ComparisonView),
+    "validation": ("Validation", ValidationView),
+    "methods": ("Methods", MethodsView),
+}
+_POLL_MS, _REST_MS = 500, 150
+
+
+def _notice(problem: Exception | None) -> str:
+    if isinstance(problem, Pending):
+        bar = f'<progress value="{problem.fraction:.3f}" aria-label="Progress"></progress>'
+        return f'<div class="notice" role="status">{escape(problem.label)}: {problem.fraction:.0%}{bar}</div>'
+    return _alert(explain(problem)) if problem else ""
+
+
+def _alert(message: str) -> str:
+    return f'<div class="notice error" role="alert">{escape(message)}</div>' if message else ""
+
+
+class Page:
+    def __init__(self, workspace: Workspace):
+        settings, message = link.decode(pn.state.session_args, workspace)
+        self._workspace, self._state = workspace, State(settings=settings, message=message)
+        self._sidebar = Sidebar(workspace, self._state)
+        self._message, self._progress = Markup(_alert(message), margin=0), Markup(margin=0)
+        self._main = pn.Column(
+            sizing_mode="stretch_both",
+            styles={"padding": "8px 16px", "overflow": "hidden auto", "min-width": "0"},
+        )
+        self._tabs = Tabs(
+            "",
+            {name: title for name, (title, _) in VIEWS.items()},
+            margin=0,
+            on_change=lambda view: self._state.change(view=view),
+        )
+        self._open()
+        assert pn.state.curdoc
+        self._pacer = Pacer(pn.state.curdoc, self._make)
+        self._pacer.start()
+        self._state.param.watch(self._changed, "settings")
+        self._state.param.watch(
+            lambda event: self._message.param.update(html=_alert(event.new)), "message"
+        )
+        title = workspace.fit.ensemble.about.get("title", "")
+        header = pn.Row(
+            Markup(f"<h1>{assets.text('logo.svg')}Ghaut</h1>", width=290, margin=(8, 0, 0, 16)),
+            self._tabs,
+            Markup(
+                tag("p", title, "quiet clip"),
+                width=300,
+                margin=(13, 16, 0, 0),
+                styles={"text-align": "right"},
+            ),
+            self._pacer.beacon,
+            sizing_mode="stretch_width",
+            styles={"border-bottom": "1px solid var(--rule)"},
+        )
+        body = pn.Row(
+            self._sidebar.panel, self._main, sizing_mode="stretch_both", styles={"min-height": "0"}
+        )
+        self.panel = pn.Column(
+            header,
+            body,
+            sizing_mode="stretch_width",
+            styles={"height": "100vh", "min-width": "1000px"},
+        )
+
+    def _open(self) -> None:
+        """A view is built afresh each time, so that one which is not shown costs nothing."""
+        name = self._state.settings.view
+        self._tabs.display(name)
+        with self._state.scope():
+            self._view = name, VIEWS[name][1](self._workspace, self._state)
+        self._main.objects = [self._message, self._progress, self._view[1].panel]
+
+    def _changed(self, _: object) -> None:
+        if self._state.settings.view != self._view[0]:
+            self._open()
+        self._pacer.request()
+
+    def _make(self) -> Show:
+        (name, view), settings = self._view, self._state.settings
+        try:
+            update = (
+                view.make(settings) if name == settings.view else Update(lambda: None, more=True)
+            )
+        except Exception as error:
+            update = Update(lambda: None, error)
+        query, notice = link.encode(settings, self._workspace.defaults), _notice(update.problem)
+
+        def show() -> int | None:
+            update.show()
+            self._sidebar.sketch(settings)
+            self._progress.html, self._pacer.beacon.query = notice, query
+            return (
+                _REST_MS
+                if update.more
+                else _POLL_MS
+                if isinstance(update.problem, Pending)
+                else None
+            )
+
+        return show
+
+
+def page(workspace: Workspace) -> pn.Template:
+    template = pn.Template(assets.text("page.html"))
+    template.add_variable("logo", base64.b64encode(assets.text("logo.svg").encode()).decode())
+    template.add_panel("page", Page(workspace).panel)
+    return template

@@ -1,0 +1,77 @@
+"""`ghaut serve`."""
+
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import panel as pn
+from bokeh.server.util import bind_sockets
+
+from dashboard import link, relief
+from dashboard.app import page
+from dashboard.export.stored import read_scenario
+from dashboard.state import Workspace
+from emulation import Fit, InputError, Scenario, bundled, files
+from emulation.hazard.quadrature import Quadrature
+
+_LOOPBACK = ["localhost", "127.0.0.1"]
+
+
+def open_workspace(
+    source: Path | None, scenario_file: Path | None, dem: Path | None, test_runs: Path | None
+) -> Workspace:
+    fit = Fit.open(source or bundled.ENSEMBLE)
+    method, fit.on_demand = fit.default_method, True
+    scenario = read_scenario(scenario_file)[0] if scenario_file else Scenario.default(fit.ensemble)
+    if test_runs:
+        files.check_exists(test_runs)
+    shade = relief.shade(dem, fit.ensemble.grid) if dem else None
+    return Workspace(fit, Quadrature.of(fit.ensemble, scenario).scenario, method, shade, test_runs)
+
+
+def _free_port(address: str, port: int) -> int:
+    try:
+        sockets, port = bind_sockets(address, port)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {address}, port {port}: {error.strerror}. Try another --port."
+        ) from error
+    for each in sockets:
+        each.close()
+    return port
+
+
+def serve(
+    source: Path | None, scenario: Path | None, dem: Path | None, test_runs: Path | None,
+    address: str, port: int, hosts: list[str], browser: bool,
+) -> None:  # fmt: skip
+    port, workspace = _free_port(address, port), open_workspace(source, scenario, dem, test_runs)
+    everywhere = address in ("0.0.0.0", "::")
+    # Pages from any other origin are refused, so a web site cannot drive a visitor's local Ghaut.
+    names = [*_LOOPBACK, socket.gethostname().lower() if everywhere else address]
+    origins = [f"{name}:{port}" for name in names if ":" not in name]
+    origins += [host if ":" in host else f"{host}:{port}" for host in hosts]
+    server = pn.serve(
+        {"/": lambda: page(workspace)},
+        address=address,
+        port=port,
+        websocket_origin=origins,
+        title="Ghaut",
+        start=False,
+        show=False,
+        verbose=False,
+        location=False,
+        http_server_kwargs={"max_header_size": link.MAX_BYTES},
+        check_unused_sessions_milliseconds=5000,
+        unused_session_lifetime_milliseconds=15000,
+    )
+    threading.Thread(target=workspace.warm_up, daemon=True).start()
+    url = f"http://{'localhost' if everywhere or address in _LOOPBACK else address}:{port}/"
+    server.start()
+    print(f"Ghaut is at {url} (Ctrl-C stops it)", flush=True)
+    if browser:
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.io_loop.start()

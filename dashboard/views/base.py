@@ -1,0 +1,99 @@
+"""What the views have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import pandas as pd
+import panel as pn
+
+from dashboard.jobs import Pending
+from dashboard.state import Settings, State, Workspace
+from dashboard.widgets import Checks, Choice, Input
+from emulation import Fit
+from emulation.grid.methods import METHODS
+
+METHOD_NAMES = {name: name for name in METHODS}
+
+
+@dataclass(frozen=True)
+class Update:
+    """`show` puts a frame on the page. `problem` is why it is not all there.
+
+    `more` asks for another frame once the sliders rest, for what would slow a drag.
+    """
+
+    show: Callable[[], None]
+    problem: Exception | None = None
+    more: bool = False
+
+
+class View(ABC):
+    panel: pn.viewable.Viewable
+
+    def __init__(self, workspace: Workspace, state: State):
+        self.workspace, self.state = workspace, state
+        self.fit: Fit = workspace.fit
+
+    @abstractmethod
+    def make(self, settings: Settings) -> Update:
+        """Runs off the event loop, so it must not touch the page."""
+
+    @staticmethod
+    def each_ready(
+        methods: tuple[str, ...], get: Callable[[str], Any]
+    ) -> tuple[dict[str, Any], Pending | None]:
+        """What `get` gives for the methods that are ready, and the progress of the rest."""
+        ready, waiting = {}, []
+        for method in methods:
+            try:
+                ready[method] = get(method)
+            except Pending as pending:
+                waiting.append(pending)
+        return ready, max(waiting, key=lambda each: each.fraction, default=None)
+
+    def bound(self, control: type[Input], name: str, *args: Any, **params: Any) -> Input:
+        """A control that shows and sets one of the settings."""
+
+        def put(value: Any) -> None:
+            self.state.change(**{name: tuple(value) if isinstance(value, list) else value})
+
+        widget = control(*args, on_change=put, **params)
+        self.state.follow(
+            lambda settings: widget.display(
+                list(v) if isinstance(v := getattr(settings, name), tuple) else v
+            )
+        )
+        return widget
+
+    def switch(
+        self, name: str, label: str, on: Any = True, off: Any = False, **params: Any
+    ) -> Input:
+        widget = Checks(
+            "",
+            {"on": label},
+            on_change=lambda ticked: self.state.change(**{name: on if ticked else off}),
+            **params,
+        )
+        self.state.follow(lambda settings: widget.display(["on"] * bool(getattr(settings, name))))
+        return widget
+
+    def method_chooser(
+        self, name: str = "method", label: str = "Method", options: Mapping[str, str] = METHOD_NAMES
+    ) -> Input:
+        return self.bound(Choice, name, label, options, width=140 + 7 * len(label))
+
+
+def toolbar(*controls: Any) -> pn.Row:
+    """A row that wraps."""
+    return pn.Row(
+        *controls,
+        sizing_mode="stretch_width",
+        styles={"flex-wrap": "wrap", "gap": "0 16px", "align-items": "center"},
+    )
+
+
+def html_table(title: str, table: pd.DataFrame, kind: str = "") -> str:
+    return f"<div><h3>{escape(title)}</h3>{table.to_html(border=0, classes=kind, index_names=False, escape=True)}</div>"

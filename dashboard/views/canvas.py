@@ -1,0 +1,306 @@
+"""Maps on the page. The plots stay and only their data change, so zoom survives every update."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+import panel as pn
+from bokeh import events, models
+from bokeh.plotting import figure
+
+from dashboard import assets, relief
+from dashboard.scales import INK, SEA_VEIL, Scale
+from dashboard.sheet import Frame, Sheet, contour_labels, joined, sea
+from dashboard.state import Settings, State, Workspace
+from dashboard.widgets import Markup, tag
+from emulation.arrays import Array
+from emulation.ensemble.geometry import Grid, Landmarks
+from emulation.grid.methods import Status
+
+MOST_CELLS = 70_000  # More would not be seen, and would slow every frame.
+_TAG = {
+    "text_color": INK,
+    "background_fill_color": "white",
+    "background_fill_alpha": 0.75,
+    "padding": (0, 2),
+    "border_radius": 2,
+}
+
+
+def _packed(rgba: Array) -> Array:
+    return np.ascontiguousarray(rgba).view(np.uint32)[..., 0]
+
+
+def _placement(grid: Grid) -> dict[str, float]:
+    west, south, east, north = grid.bounds
+    return {"x": west, "y": south, "dw": east - west, "dh": north - south}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A frame as the columns of its plot's data sources."""
+
+    heading: str
+    quantity: str
+    image: dict[str, list[Any]]
+    contours: dict[str, Array]
+    labels: dict[str, list[Any]]
+
+    @classmethod
+    def of(cls, frame: Frame, landmarks: Landmarks, settings: Settings, headed: bool) -> "Drawing":
+        origin = frame.grid.bounds[:2]
+        if frame.values.size > MOST_CELLS:
+            frame = frame.window(settings.extent or frame.grid.bounds, MOST_CELLS)
+        values = np.where(
+            frame.status == Status.FITTED, frame.values, -1000.0 * frame.status
+        ).astype(np.float32)
+        image = {"image": _packed(frame.rgba()), "value": values, **_placement(frame.grid)}
+        contours = frame.contours()
+        # From the grid's corner, so that single precision is enough.
+        x, y = (
+            (joined([line for lines in contours.values() for line in lines]) - origin)
+            .astype(np.float32)
+            .T
+        )
+        labels = contour_labels(frame, contours, landmarks)
+        return cls(
+            (tag("h3", frame.title, "clip") + tag("p", frame.note, "quiet")) * headed,
+            frame.scale.quantity,
+            {name: [value] for name, value in image.items()},
+            {"x": np.ascontiguousarray(x), "y": np.ascontiguousarray(y)},
+            {name: [label[i] for label in labels] for i, name in enumerate(("x", "y", "text"))},
+        )
+
+
+def _bar(scale: Scale) -> str:
+    ticks = "".join(
+        f'<span style="left:{scale.stretch(np.array(at)):.1%}">{escape(text)}</span>'
+        for at, text in scale.ticks.items()
+    )
+    return f'<div class="bar" style="background:linear-gradient(90deg,{",".join(scale.colours)})">{ticks}</div>'
+
+
+def legend(sheet: Sheet, landmarks: Landmarks, settings: Settings) -> str:
+    keys = [
+        f'<span><i style="background:repeating-linear-gradient(45deg,{ground} 0 4px,{stripe} 4px 6px)"></i>{label}</span>'
+        for label, ground, stripe in sheet.swatches
+    ]
+    notes = ["△ vent"] * bool(landmarks.vent) + ["offshore: paler"] * bool(landmarks.land)
+    notes += ["each pixel shows its highest cell until you zoom in"] * (
+        sheet.frames[0].values.size > MOST_CELLS
+    )
+    notes += [relief.WEB_CREDIT] * settings.web_relief
+    keys += [f"<span>{note}</span>" for note in notes]
+    return f'<div class="legend">{"".join(map(_bar, sheet.scales))}<div class="keys">{"".join(keys)}</div></div>'
+
+
+class _Plot:
+    def __init__(self, canvas: "Canvas", first: bool):
+        grid, landmarks = canvas.grid, canvas.landmarks
+        wheel = models.WheelZoomTool(zoom_on_axis=False)
+        tools = [
+            models.PanTool(),
+            wheel,
+            models.ZoomInTool(),
+            models.ZoomOutTool(),
+            models.ResetTool(),
+        ]
+        plot = figure(
+            x_range=canvas.x_range, y_range=canvas.y_range, tools=tools, active_scroll=wheel, name="map",
+            toolbar_location="right" if first else None, toolbar_inner=True, sizing_mode="stretch_both", min_border=0,
+            x_axis_type=None, y_axis_type=None, background_fill_color="#fafafa", outline_line_color="#c3c8cd", lod_threshold=None,
+        )  # fmt: skip
+        plot.toolbar.logo = None
+        self.image = models.ColumnDataSource(
+            {name: [] for name in ("image", "value", "x", "y", "dw", "dh")},
+            name="cells",
+            syncable=False,
+        )
+        self.contours = models.ColumnDataSource({"x": [], "y": []}, syncable=False)
+        self.labels = models.ColumnDataSource({"x": [], "y": [], "text": []}, syncable=False)
+        cells = plot.image_rgba("image", "x", "y", "dw", "dh", source=self.image)
+        if canvas.relief is not None:
+            plot.image_rgba(image="image", source=canvas.relief, **_placement(grid))
+        plot.image_url("url", "x", "y", "w", "h", "angle", source=canvas.tiles, global_alpha=0.35)
+        if landmarks.land:
+            xs, ys = ([[[ring[:, i].tolist() for ring in sea(grid, landmarks)]]] for i in (0, 1))
+            plot.multi_polygons(xs, ys, fill_color="white", fill_alpha=SEA_VEIL, line_color=None)
+        x, y = (
+            {"field": axis, "transform": models.Dodge(value=corner)}
+            for axis, corner in zip("xy", grid.bounds, strict=False)
+        )
+        plot.line(x, y, source=self.contours, color=INK, alpha=0.6, line_width=0.7)
+        if coast := [*landmarks.land, *landmarks.shores]:
+            plot.line(*joined(coast).T, color=INK, line_width=1.2)
+        plot.scatter(
+            "x",
+            "y",
+            source=canvas.marks,
+            marker="marker",
+            size="size",
+            fill_color="fill",
+            line_color="line",
+            line_width="width",
+        )
+        plot.text(
+            "x",
+            "y",
+            "text",
+            source=canvas.marks,
+            text_align="align",
+            x_offset="offset",
+            y_offset=-5,
+            text_font_size="11px",
+            **_TAG,
+        )
+        plot.text(
+            "x",
+            "y",
+            "text",
+            source=self.labels,
+            anchor="center",
+            text_font_size="10px",
+            text_font_style="bold",
+            **_TAG,
+        )
+        self.hover = models.HoverTool(
+            renderers=[cells],
+            visible=False,
+            formatters={"@value": models.CustomJSHover(code=assets.text("hover.js"))},
+        )
+        plot.add_tools(self.hover)
+        if first:
+            plot.add_layout(
+                models.ScaleBar(
+                    range=canvas.x_range,
+                    unit="m",
+                    location="bottom_left",
+                    bar_length=0.25,
+                    margin=6,
+                    padding=4,
+                    border_line_color=None,
+                    background_fill_alpha=0.75,
+                    label_text_font_size="11px",
+                )
+            )
+            arguments = {"plot": plot, "home": list(grid.bounds), "start": list(canvas.extent)}
+            for size in "inner_width", "inner_height":
+                plot.js_on_change(
+                    size, models.CustomJS(args=arguments, code=assets.text("aspect.js"))
+                )
+        plot.on_event(events.Tap, canvas.tapped)
+        plot.on_event(events.RangesUpdate, canvas.moved)
+        self.heading = Markup(margin=0)
+        self.panel = pn.Column(
+            self.heading,
+            pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0),
+            sizing_mode="stretch_both",
+            styles={"min-width": "0"},
+        )
+
+    def draw(self, drawing: Drawing) -> None:
+        self.heading.html = drawing.heading
+        self.image.data, self.contours.data, self.labels.data = (
+            drawing.image,
+            drawing.contours,
+            drawing.labels,
+        )
+        # The formatter's format carries the quantity, and the words for each status.
+        words = "|".join([drawing.quantity, *(status.label for status in list(Status)[1:])])
+        self.hover.tooltips = f"<b>@value{{{words}}}</b><br>$x{{0}} E, $y{{0}} N"
+
+
+class Canvas:
+    """Maps side by side, with one zoom. `heading_height` keeps them all the same size."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        state: State,
+        on_tap: Callable[[float, float], None],
+        heading_height: int = 0,
+    ):
+        ensemble = workspace.fit.ensemble
+        self.grid, self.landmarks = ensemble.grid, ensemble.landmarks
+        self._state, self._on_tap, self._heading_height = state, on_tap, heading_height
+        self.extent = state.settings.extent or self.grid.bounds
+        self.x_range, self.y_range = (
+            models.Range1d(*self.extent[i::2], syncable=False) for i in (0, 1)
+        )
+        self.relief = (
+            None
+            if workspace.relief is None
+            else models.ColumnDataSource({"image": [_packed(workspace.relief)]})
+        )
+        self.tiles = models.ColumnDataSource(
+            {name: [] for name in ("url", "x", "y", "w", "h", "angle")}, syncable=False
+        )
+        self.marks = models.ColumnDataSource(self._marks(state.settings), syncable=False)
+        self._plots: list[_Plot] = []
+        self._shown, self._marked = 0, self._marked_by(state.settings)
+        self.panel = pn.Column(sizing_mode="stretch_both", min_height=280, styles={"gap": "6px"})
+
+    def tapped(self, event: Any) -> None:
+        self._on_tap(event.x, event.y)
+
+    def moved(self, event: Any) -> None:
+        if None not in (box := (event.x0, event.y0, event.x1, event.y1)):
+            self._state.change(extent=tuple(round(float(edge), 2) for edge in box))
+
+    @staticmethod
+    def _marked_by(settings: Settings) -> object:
+        return settings.places, settings.site
+
+    def _marks(self, settings: Settings) -> dict[str, list[Any]]:
+        west, _, east, _ = self.grid.bounds
+        rows = [
+            (place.x, place.y, place.name, "circle", 0 if place.label_only else 6, INK, "white", 1)
+            for place in (*self.landmarks.places, *settings.places)
+            if self.grid.locate(place.x, place.y)
+        ]
+        if self.landmarks.vent:
+            rows.append((*self.landmarks.vent, "", "triangle", 11, "white", INK, 1.2))
+        if settings.site:
+            rows.append((settings.site.x, settings.site.y, "", "circle", 15, "#00000000", INK, 2))
+        names = ("x", "y", "text", "marker", "size", "fill", "line", "width")
+        data: dict[str, list[Any]] = {
+            name: [row[i] for row in rows] for i, name in enumerate(names)
+        }
+        left = [x < 0.35 * west + 0.65 * east for x in data["x"]]
+        return data | {
+            "align": ["left" if each else "right" for each in left],
+            "offset": [5 if each else -5 for each in left],
+        }
+
+    def draw(self, drawings: list[Drawing], settings: Settings) -> None:
+        while len(self._plots) < len(drawings):
+            self._plots.append(_Plot(self, first=not self._plots))
+            self._plots[-1].heading.height = self._heading_height
+        for plot, drawing in zip(self._plots, drawings, strict=False):
+            plot.draw(drawing)
+        if len(drawings) != self._shown:
+            self._shown = len(drawings)
+            self._arrange()
+        self.mark(settings)
+        if settings.web_relief != bool(self.tiles.data["url"]) and self.grid.crs:
+            self.tiles.data = {
+                name: column * settings.web_relief
+                for name, column in relief.web_tiles(self.grid).items()
+            }
+
+    def mark(self, settings: Settings) -> None:
+        if self._marked != (marked := self._marked_by(settings)):
+            self._marked, self.marks.data = marked, self._marks(settings)
+
+    def _arrange(self) -> None:
+        (west, south, east, north), count = self.grid.bounds, self._shown
+        across = max(count, 1) if count <= 3 or east - west < north - south else (count + 1) // 2
+        cells = [plot.panel for plot in self._plots[:count]] + [
+            pn.Spacer(sizing_mode="stretch_both")
+        ] * (-count % across)
+        self.panel.objects = [
+            pn.Row(*cells[i : i + across], sizing_mode="stretch_both", styles={"gap": "6px"})
+            for i in range(0, len(cells), across)
+        ]

@@ -1,0 +1,282 @@
+"""Charts on the page: their common look, and the four of a site."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import panel as pn
+import xarray as xr
+from bokeh import models
+from bokeh.plotting import figure
+
+from dashboard.scales import INK, METHOD_COLOURS, YELLOW_RED
+from dashboard.widgets import Markup, tag
+from emulation.arrays import Array
+from emulation.ensemble.inputs import DIRECTION, VOLUME, Input, scientific
+
+_LEAST = 1e-5
+_PERCENTS = {1e-5: "0.001%", 1e-4: "0.01%", 1e-3: "0.1%", 1e-2: "1%", 0.1: "10%", 1: "100%"}
+
+
+def source(*columns: str, **options: Any) -> models.ColumnDataSource:
+    return models.ColumnDataSource({name: [] for name in columns}, **{"syncable": False, **options})
+
+
+def chart(x_label: str, y_label: str = "", **options: Any) -> figure:
+    plot = figure(
+        x_axis_label=x_label, y_axis_label=y_label, tools="", toolbar_location=None,
+        sizing_mode="stretch_both", outline_line_color=None, min_border_right=14, **options,
+    )  # fmt: skip
+    plot.axis.axis_label_text_font_style = "normal"
+    plot.axis.axis_label_text_font_size = plot.axis.major_label_text_font_size = "11px"
+    plot.axis.axis_line_color = plot.axis.major_tick_line_color = "#8b9299"
+    plot.axis.minor_tick_line_color = None
+    plot.axis.axis_label_standoff = 2
+    plot.grid.grid_line_color = "#eceef0"
+    return plot
+
+
+def ticks(axis: Any, labels: Mapping[float, str]) -> None:
+    axis.ticker = list(labels)
+    axis.major_label_overrides = dict(labels)
+
+
+def titled(heading: Markup, plot: figure) -> pn.Column:
+    return pn.Column(
+        heading,
+        pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0),
+        sizing_mode="stretch_both",
+        styles={"min-width": "0"},
+    )
+
+
+def method_keys(methods: list[str]) -> str:
+    keys = "".join(
+        f'<span><i style="background:{METHOD_COLOURS[name]}"></i>{name}</span>' for name in methods
+    )
+    return f'<div class="keys quiet">{keys}</div>'
+
+
+class _Curves:
+    """Probability along one coordinate, with each method's envelope."""
+
+    def __init__(self, label: str, coordinate: str, start: float, end: float):
+        self._coordinate = coordinate
+        self.plot = chart(
+            label, x_axis_type="log", y_axis_type="log", x_range=(start, end), y_range=(_LEAST, 1.3)
+        )
+        ticks(self.plot.yaxis, _PERCENTS)
+        ticks(
+            self.plot.xaxis,
+            {
+                value: f"{value:g}"
+                for value in 10.0 ** np.arange(np.log10(start), np.log10(end) + 1)
+            },
+        )
+        self._bands, self._lines = source("xs", "ys", "colour"), source("xs", "ys", "colour")
+        self.plot.patches(
+            "xs", "ys", source=self._bands, fill_color="colour", fill_alpha=0.16, line_color=None
+        )
+        self.plot.multi_line("xs", "ys", source=self._lines, line_color="colour", line_width=2)
+
+    def draw(self, data: xr.Dataset | None) -> None:
+        bands: dict[str, list[Any]] = {"xs": [], "ys": [], "colour": []}
+        lines: dict[str, list[Any]] = {"xs": [], "ys": [], "colour": []}
+        for i, method in enumerate([] if data is None else data["method"].to_numpy()):
+            assert data is not None
+            x = data[self._coordinate].to_numpy().clip(1e-9)
+            mid, low, high = (
+                data[name].to_numpy()[i].clip(_LEAST / 10)
+                for name in ("probability", "low", "high")
+            )
+            for target, xs, ys in (
+                (lines, x, mid),
+                (bands, np.r_[x, x[::-1]], np.r_[low, high[::-1]]),
+            ):
+                if np.isfinite(ys).all():
+                    for column, value in zip(
+                        target.values(), (xs, ys, METHOD_COLOURS[method]), strict=True
+                    ):
+                        column.append(value)
+        self._bands.data, self._lines.data = bands, lines
+
+
+class _Causes:
+    """A compass of volumes, larger outward, shaded by their share of the site's hazard."""
+
+    _SECTORS, _RINGS, _HUB = 24, 10, 0.12
+
+    def __init__(self, volume: Input):
+        self._volume = volume
+        self.plot = chart("", match_aspect=True, x_axis_type=None, y_axis_type=None)
+        self.plot.x_range.range_padding = self.plot.y_range.range_padding = 0.04
+        self._wedges = source("inner", "outer", "start", "end", "share", "text")
+        self.plot.circle([0], [0], radius=1, fill_color="#f3f2ee", line_color="#c3c8cd")
+        colours = models.LinearColorMapper(palette=list(YELLOW_RED), low=0, high=1)
+        wedges = self.plot.annular_wedge(
+            0,
+            0,
+            "inner",
+            "outer",
+            "start",
+            "end",
+            source=self._wedges,
+            line_color=None,
+            fill_color={"field": "share", "transform": colours},
+        )
+        self.plot.add_tools(models.HoverTool(renderers=[wedges], tooltips="@text"))
+        powers = 10.0 ** np.arange(np.ceil(np.log10(volume.low)), np.log10(volume.high) + 1e-9)
+        powers = powers[:: len(powers) // 4 + 1]
+        radii = self._radius(volume.to_unit(powers))
+        self.plot.circle(
+            0 * radii,
+            0 * radii,
+            radius=radii,
+            fill_color=None,
+            line_color="#8b9299",
+            line_alpha=0.5,
+        )
+        x, y = np.r_[0, 1.12, 0, -1.12, 0.7 * radii], np.r_[1.12, 0, -1.12, 0, -0.7 * radii]
+        self.plot.text(
+            x,
+            y,
+            [*"NESW", *map(scientific, powers)],
+            anchor="center",
+            text_font_size="10px",
+            text_color=INK,
+        )
+        self.plot.scatter([-1.2, 1.2], [-1.2, 1.2], size=0)
+
+    def _radius(self, unit: Array) -> Array:
+        return self._HUB + (1 - self._HUB) * unit
+
+    def draw(self, data: xr.Dataset | None) -> None:
+        shares, sectors = np.zeros((1, 1)), self._SECTORS
+        if data is not None and data["contribution"].sum() > 1e-9:
+            parts, bearing = data["contribution"].to_numpy(), data["bearing"].to_numpy()
+            sectors = 1 if np.isnan(bearing).all() else 32 if len(bearing) > 16 else sectors
+            unit, turn = np.meshgrid(
+                self._volume.to_unit(data["volume"]).clip(0, 1),
+                np.nan_to_num(bearing) / 360,
+                indexing="ij",
+            )
+            shares = np.histogram2d(
+                unit.ravel(),
+                turn.ravel(),
+                (16, sectors),
+                [(0, 1), (0, 1)],
+                weights=parts.ravel() / parts.sum(),
+            )[0]
+        ring, sector = np.nonzero(shares > 0.01 * shares.max())
+        edges, width = np.array([ring, ring + 1]) / len(shares), 360 / sectors
+        volumes = self._volume.from_unit(edges)
+        self._wedges.data = {
+            "inner": self._radius(edges[0]),
+            "outer": self._radius(edges[1]),
+            "start": np.radians(90 - width * (sector + 1)) + 1e-6,
+            "end": np.radians(90 - width * sector),
+            "share": shares[ring, sector] / max(shares.max(), 1e-300),
+            "text": [
+                f"{shares[r, s]:.1%} of the hazard: {scientific(low)} to {scientific(high)} m³, {width * s:.0f}° to {width * (s + 1):.0f}°"
+                for r, s, low, high in zip(ring, sector, *volumes, strict=True)
+            ],
+        }
+
+
+class _Threshold:
+    def __init__(self, volume: Input, has_direction: bool):
+        self.plot = chart(
+            "Bearing" if has_direction else "Direction does not vary",
+            "m³",
+            y_axis_type="log",
+            x_range=(0, 360),
+            y_range=(volume.low / 1.3, volume.high * 1.3),
+        )
+        ticks(
+            self.plot.xaxis,
+            {0: "N", 90: "E", 180: "S", 270: "W", 360: "N"} if has_direction else {},
+        )
+        self._runs, self._lines = (
+            source("x", "y", "colour", "size"),
+            source("x", "likely", "possible"),
+        )
+        self.plot.scatter("x", "y", source=self._runs, color="colour", size="size", line_color=None)
+        self.plot.line("x", "likely", source=self._lines, color=INK, line_width=2)
+        self.plot.line("x", "possible", source=self._lines, color=INK, line_dash="dashed")
+
+    def draw(self, data: xr.Dataset | None) -> None:
+        if data is None:
+            for each in self._runs, self._lines:
+                each.data = {name: [] for name in each.data}
+            return
+        height, x, volume = (
+            data["run_height"].to_numpy(),
+            data["bearing"].to_numpy(),
+            data["volume"].to_numpy(),
+        )
+        known, deep = np.isfinite(height), height > np.float32(data.attrs["h_crit"])
+        self._runs.data = {
+            "x": np.nan_to_num(data["run_bearing"].to_numpy(), nan=180)[known],
+            "y": data["run_volume"].to_numpy()[known],
+            "colour": np.where(deep, YELLOW_RED[4], "#b4bac0")[known].tolist(),
+            "size": np.where(deep, 4, 2.5)[known],
+        }
+        x, volume = (np.array([0, 360]), volume.repeat(2, axis=1)) if len(x) == 1 else (x, volume)
+        # A design's arc may have a gap, which the line must not bridge.
+        gap = np.flatnonzero(np.diff(x) > 10) + 1 if len(x) > 2 else []
+        possible, likely = np.insert(
+            np.where(np.isfinite(volume), volume, np.nan), gap, np.nan, axis=1
+        )
+        self._lines.data = {
+            "x": np.insert(x.astype(float), gap, np.nan),
+            "likely": likely,
+            "possible": possible,
+        }
+
+
+class SiteCharts:
+    def __init__(self, inputs: Mapping[str, Input], columns: int):
+        self._charts: dict[str, tuple[Any, str, str]] = {
+            "curve": (
+                _Curves("Depth (m)", "height", 0.01, 100),
+                "Chance of a deeper flow",
+                "Shaded: the conservative envelope.",
+            ),
+            "years": (_Curves("Years", "years", 0.01, 1000), "Chance over time", ""),
+            "disaggregation": (
+                _Causes(inputs[VOLUME]),
+                "Which flows cause it",
+                "By bearing and m³; darker is more.",
+            ),
+            "threshold": (
+                _Threshold(inputs[VOLUME], DIRECTION in inputs),
+                "Smallest volume that does it",
+                "Solid 50%, dashed 5%; red runs did.",
+            ),
+        }
+        self._headings = {name: Markup(height=36, margin=0) for name in self._charts}
+        cells = [titled(self._headings[name], each[0].plot) for name, each in self._charts.items()]
+        self._keys = Markup(margin=0)
+        rows = [
+            pn.Row(*cells[i : i + columns], sizing_mode="stretch_both")
+            for i in range(0, len(cells), columns)
+        ]
+        self.panel = pn.Column(self._keys, *rows, sizing_mode="stretch_both")
+
+    def draw(self, products: Mapping[str, xr.Dataset | Exception]) -> None:
+        for name, (drawn, title, note) in self._charts.items():
+            product = products[name]
+            data = product if isinstance(product, xr.Dataset) else None
+            drawn.draw(data)
+            if data is None and isinstance(products["curve"], xr.Dataset):
+                note = (
+                    "Needs a rate: choose Within a period."
+                    if name == "years"
+                    else "Needs an emulator."
+                )
+            elif data is not None and name == "years":
+                note = f"At {data.attrs['flows_per_year']:.3g} flows a year. {data.attrs['rate_note'].capitalize()}"
+            elif data is not None and name == "curve":
+                methods = data["method"].to_numpy().tolist()
+                self._keys.html = method_keys(methods) * (len(methods) > 1)
+            self._headings[name].html = tag("h3", title, "clip") + tag("p", note, "quiet clip")
