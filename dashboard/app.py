@@ -55,6 +55,7 @@ class Page:
             "",
             {name: title for name, (title, _) in VIEWS.items()},
             margin=0,
+            width=760,
             on_change=lambda view: self._state.change(view=view),
         )
         self._open()
@@ -71,9 +72,8 @@ class Page:
             self._tabs,
             Markup(
                 tag("p", title, "quiet clip"),
-                width=300,
                 margin=(13, 16, 0, 0),
-                styles={"text-align": "right"},
+                styles={"text-align": "right", "min-width": "0"},
             ),
             self._pacer.beacon,
             sizing_mode="stretch_width",
@@ -95,6 +95,7 @@ class Page:
         self._tabs.display(name)
         with self._state.scope():
             self._view = name, VIEWS[name][1](self._workspace, self._state)
+        self._progress.html = '<div class="notice" role="status">Working…</div>'
         self._main.objects = [self._message, self._progress, self._view[1].panel]
 
     def _changed(self, _: object) -> None:

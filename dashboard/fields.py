@@ -83,7 +83,7 @@ def direction_kinds(design: Input) -> Kinds:
     )
     return {
         "uniform": ("All equally likely", []),
-        "von_mises": ("About a bearing (von Mises)", [bearing, focus]),
+        "von_mises": ("Von Mises", [bearing, focus]),
         "sector": (
             "Sector",
             [

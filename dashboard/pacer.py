@@ -28,12 +28,13 @@ class Pacer:
         self._document, self._make = document, make
         self._wanted = self._making = self._painting = False
         self._timer: Any = None
+        self._number = 1
         self._again: int | None = None
 
     def start(self) -> None:
         """Draw the first frame into the page before it is sent, which saves a round trip."""
         self._again, self._painting = self._make()(), True
-        self.beacon.param.update(frame=1, settled=not self._again)
+        self.beacon.frame = [self._number, not self._again]
 
     def request(self) -> None:
         self._wanted = True
@@ -48,15 +49,14 @@ class Pacer:
 
     def _show(self, future: Future[Show]) -> None:
         self._making, self._painting, self._again = False, True, None
-        self._later(partial(self._painted, self.beacon.frame + 1), _UNSEEN_MS)
+        self._number += 1
+        self._later(partial(self._painted, self._number), _UNSEEN_MS)
         with set_curdoc(self._document), hold(self._document):
             self._again = future.result()()
-            self.beacon.param.update(
-                frame=self.beacon.frame + 1, settled=not (self._again or self._wanted)
-            )
+            self.beacon.frame = [self._number, not (self._again or self._wanted)]
 
     def _painted(self, frame: int) -> None:
-        if self._painting and frame >= self.beacon.frame:
+        if self._painting and frame >= self._number:
             self._painting = False
             self._later(self.request, None if self._wanted else self._again)
             if self._wanted:

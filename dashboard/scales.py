@@ -10,7 +10,7 @@ from emulation.arrays import Array
 from emulation.grid.methods import Status
 from emulation.hazard.provenance import percent, rounded
 
-YELLOW_RED = ("#fffbc8", "#fee38b", "#feb850", "#fb7f37", "#e3301f", "#ac0a26", "#6b0020")
+YELLOW_RED = ("#fffbc8", "#fee38b", "#feb850", "#fd8d3c", "#f04a26", "#cc1420", "#960826")
 SAND_PLUM = ("#fdeccf", "#f8c196", "#ee8a73", "#cf4f6b", "#962a70", "#4f1660")
 GREEN_PURPLE = ("#1b6b3a", "#7fbf7b", "#f6f4ee", "#b58cc4", "#6a1f7d")
 METHOD_COLOURS = {

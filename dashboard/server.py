@@ -48,6 +48,7 @@ def serve(
     address: str, port: int, hosts: list[str], browser: bool,
 ) -> None:  # fmt: skip
     port, workspace = _free_port(address, port), open_workspace(source, scenario, dem, test_runs)
+    pn.config.respect_explicit_sizing = True
     everywhere = address in ("0.0.0.0", "::")
     # Pages from any other origin are refused, so a web site cannot drive a visitor's local Ghaut.
     names = [*_LOOPBACK, socket.gethostname().lower() if everywhere else address]

@@ -110,12 +110,21 @@ def sea(grid: Grid, landmarks: Landmarks) -> list[Array]:
     return rings
 
 
+def label_side(x: float, grid: Grid) -> int:
+    """1 to write a name to the east of its point, or −1 to the west, where the edge is near."""
+    west, _, east, _ = grid.bounds
+    return 1 if x < 0.35 * west + 0.65 * east else -1
+
+
 def contour_labels(
     frame: Frame, contours: dict[float, list[Array]], landmarks: Landmarks
 ) -> list[tuple[float, float, str]]:
     """One for each level, on its longest line, as far as it can be from other text and the edge."""
     west, south, east, north = frame.grid.bounds
-    taken = [(place.x, place.y) for place in landmarks.places] + [landmarks.vent or (west, south)]
+    taken = [landmarks.vent or (west, south)]
+    for place in landmarks.places[:40]:  # Roughly where each name is written.
+        reach = label_side(place.x, frame.grid) * (east - west) * 0.025 * len(place.name)
+        taken += [(place.x + part * reach, place.y) for part in (0, 0.5, 1)]
     labels = []
     for level, lines in reversed(contours.items()):
         line = max(lines, key=len, default=np.empty((0, 2)))
@@ -143,19 +152,19 @@ class Sheet:
                 np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status
             )
             scale = scale_for(attrs["quantity"], values, request.scale == "linear")
-            key = f"{name} {layer['method'].item()}" if "method" in layer.coords else name
+            key = f"{name} {layer['model'].item()}" if "model" in layer.coords else name
             return Frame(key, title or attrs["long_name"], grid, values, status, scale, note)
 
-        if "method" in data.dims:
-            methods = data["method"].to_numpy().tolist()
-            frames = [frame("probability", data.sel(method=m), m, ASSUMPTIONS[m]) for m in methods]
+        if "model" in data.dims:
+            methods = data["model"].to_numpy().tolist()
+            frames = [frame("probability", data.sel(model=m), m, ASSUMPTIONS[m]) for m in methods]
             if len(methods) > 1:
                 other = request.contrasted if request.contrasted in methods[1:] else methods[-1]
                 title = f"{other} {data[request.contrast].attrs['long_name']}"
                 note = (
                     f"Purple where {other} gives more hazard than {methods[0]}, green where less."
                 )
-                frames.append(frame(request.contrast, data.sel(method=other), title, note))
+                frames.append(frame(request.contrast, data.sel(model=other), title, note))
         else:
             names = [str(name) for name, layer in data.items() if "quantity" in layer.attrs]
             frames = [frame(name, data) for name in names if name != "nearest" or request.nearest]

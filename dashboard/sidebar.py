@@ -228,7 +228,7 @@ class Period:
             (self._rate, rate),
         ):
             control.display(value)
-        self._note.html = tag("p", f"Rate: {note}." if note else "", "quiet")
+        self._note.html = tag("p", f"({note})" if note else "", "quiet")
         if timed != (len(self.panel) > 1):
             self.panel.objects = [self._kind, *[self._years, self._rate, self._note] * timed]
 

@@ -163,6 +163,5 @@ class Markup(Control):
 
 
 class Beacon(Control):
-    frame = param.Integer()
-    settled = param.Boolean(doc="Whether this frame is the last that is due.")
+    frame = param.List([0, False], doc="Its number, and whether it is the last that is due.")
     query = param.String()

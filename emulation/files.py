@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-import charset_normalizer
 import xarray as xr
 
 from emulation.errors import InputError
@@ -74,12 +73,12 @@ def read_bytes(path: PathLike, limit: int = MAX_TEXT_BYTES) -> bytes:
 
 
 def decode(content: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if match is None:
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{name} is not a text file. Save it as UTF-8 text.")
-    return str(match)
+    return text
 
 
 def write_netcdf(path: PathLike, root: xr.Dataset, groups: Mapping[str, xr.Dataset] = {}) -> None:

@@ -1,12 +1,22 @@
-from pathlib import Path
+import os
+import sys
+import tarfile
 
 import pytest
 from hypothesis import settings
 
+from dashboard import cli
+from emulation import Ensemble, Fit, Scenario, bundled
+from emulation.grid.methods import EMULATORS
+from tests.support import ROOT, cut_down
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-ROOT = Path(__file__).parents[1]
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["GHAUT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +25,61 @@ def outside():
     if not folder.is_dir():
         pytest.skip("needs third-party sample files, which cannot be shipped with the project")
     return folder
+
+
+@pytest.fixture(scope="session")
+def montserrat():
+    return Ensemble.open()
+
+
+@pytest.fixture(scope="session")
+def small(montserrat):
+    """256 of the bundled runs, on 22 × 32 of their cells."""
+    return cut_down(montserrat, 256, 6)
+
+
+@pytest.fixture(scope="session")
+def held_out():
+    return cut_down(Ensemble.open(bundled.TEST_RUNS), 128, 6)
+
+
+@pytest.fixture(scope="session")
+def fit_file(small, tmp_path_factory, _own_cache):
+    path = tmp_path_factory.mktemp("fit") / "fit.nc"
+    Fit.train(small, list(EMULATORS), path=path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def fit(fit_file):
+    return Fit.open(fit_file)
+
+
+@pytest.fixture(scope="session")
+def paper(small):
+    return Scenario.default(small)
+
+
+@pytest.fixture(scope="session")
+def records(tmp_path_factory):
+    """The first 60 bundled runs as TITAN2D wrote them: design.csv and runs/."""
+    folder = tmp_path_factory.mktemp("records")
+    with tarfile.open(ROOT / "tests/samples/titan2d_records.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture
+def ghaut(monkeypatch, capsys, tmp_path):
+    """Run a command in a scratch folder. Returns its output, or its message if `fails`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["ghaut", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        output = capsys.readouterr()
+        assert bool(stopped.value.code) == fails, (stopped.value.code, output)
+        return str(stopped.value.code) if fails else output.out
+
+    return run

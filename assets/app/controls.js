@@ -49,7 +49,7 @@ function quantity(model) {
     typed.setCustomValidity(Number.isFinite(v) ? "" : "Type a number such as 0.5 or 2e6, with no commas.");
     if (typed.reportValidity()) model.value = v;
   };
-  return make("div", { className: "quantity" }, labelled(model, typed), slider, typed);
+  return make("div", { className: "slider" }, labelled(model, typed), slider, typed);
 }
 
 function choice(model) {
@@ -70,7 +70,7 @@ function entry(model) {
 
 function checks(model) {
   const boxes = model.options.map(([value]) => make("input", { type: "checkbox", value }));
-  const row = make("div", { className: "row checks" }, ...boxes.map((box, i) => make("label", {}, box, model.options[i][1])));
+  const row = make("div", { className: "row ticks" }, ...boxes.map((box, i) => make("label", {}, box, model.options[i][1])));
   row.onchange = () => { model.value = boxes.filter((box) => box.checked).map((box) => box.value); };
   if (model.help) row.title = model.help;
   follow(model, ["value"], () => boxes.forEach((box) => { box.checked = model.value.includes(box.value); }));
@@ -81,7 +81,7 @@ function tabs(model) {
   const buttons = model.options.map(([value, textContent]) =>
     make("button", { role: "tab", textContent, onclick: () => { model.value = value; } }));
   follow(model, ["value"], () => buttons.forEach((button, i) => { button.ariaSelected = model.options[i][0] === model.value; }));
-  const list = make("nav", { className: "tabs", role: "tablist" }, ...buttons);
+  const list = make("nav", { role: "tablist" }, ...buttons);
   list.onkeydown = (event) => {
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (step) buttons.at((buttons.indexOf(event.target) + step) % buttons.length).focus();
@@ -127,10 +127,10 @@ function markup(model) {
 // Tells the server when a frame is on the screen, and keeps the address bar up to date.
 function beacon(model) {
   const painted = () => {
-    const frame = model.frame;
+    const [frame, settled] = model.frame;
     requestAnimationFrame(() => setTimeout(() => {
       document.body.dataset.frame = frame;
-      document.body.dataset.settled = model.settled;
+      document.body.ariaBusy = !settled;
       model.send_msg({ frame });
     }));
   };

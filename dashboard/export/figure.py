@@ -17,7 +17,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from dashboard.scales import INK, SEA_VEIL, Scale
-from dashboard.sheet import Frame, Sheet, contour_labels, joined, sea
+from dashboard.sheet import Frame, Sheet, contour_labels, joined, label_side, sea
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
 
@@ -61,7 +61,6 @@ class _Page:
 
 
 def _landmarks(axes: Axes, grid: Grid, landmarks: Landmarks, size: float) -> None:
-    west, _, east, _ = grid.bounds
     if landmarks.land:
         outline = Path.make_compound_path(*(Path(ring) for ring in sea(grid, landmarks)))
         axes.add_artist(PathPatch(outline, facecolor="white", alpha=SEA_VEIL, linewidth=0))
@@ -69,7 +68,7 @@ def _landmarks(axes: Axes, grid: Grid, landmarks: Landmarks, size: float) -> Non
         axes.plot(*line.T, color=INK, linewidth=0.7)
     for place in landmarks.places:
         if grid.locate(place.x, place.y):
-            side = 1 if place.x < 0.35 * west + 0.65 * east else -1
+            side = label_side(place.x, grid)
             if not place.label_only:
                 axes.plot(place.x, place.y, "o", markersize=3, color=INK, mec="white", mew=0.4)
             axes.annotate(

@@ -34,6 +34,7 @@ def csv(data: xr.Dataset | pd.DataFrame) -> bytes:
         if isinstance(data, xr.Dataset)
         else data
     )
+    table = table.rename(columns={"model": "method"})
     table = table.assign(
         **{key: data.attrs[key] for key in _PROVENANCE if key in data.attrs and key not in table}
     )

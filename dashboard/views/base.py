@@ -86,13 +86,11 @@ class View(ABC):
         return self.bound(Choice, name, label, options, width=140 + 7 * len(label))
 
 
-def toolbar(*controls: Any) -> pn.Row:
+def toolbar(*controls: Any) -> pn.FlexBox:
     """A row that wraps."""
-    return pn.Row(
-        *controls,
-        sizing_mode="stretch_width",
-        styles={"flex-wrap": "wrap", "gap": "0 16px", "align-items": "center"},
-    )
+    for control in controls:
+        control.align = "center"
+    return pn.FlexBox(*controls, gap="0 16px", sizing_mode="stretch_width", margin=(0, 0, 4, 0))
 
 
 def html_table(title: str, table: pd.DataFrame, kind: str = "") -> str:

@@ -12,7 +12,7 @@ from bokeh.plotting import figure
 
 from dashboard import assets, relief
 from dashboard.scales import INK, SEA_VEIL, Scale
-from dashboard.sheet import Frame, Sheet, contour_labels, joined, sea
+from dashboard.sheet import Frame, Sheet, contour_labels, joined, label_side, sea
 from dashboard.state import Settings, State, Workspace
 from dashboard.widgets import Markup, tag
 from emulation.arrays import Array
@@ -87,6 +87,7 @@ def legend(sheet: Sheet, landmarks: Landmarks, settings: Settings) -> str:
         f'<span><i style="background:repeating-linear-gradient(45deg,{ground} 0 4px,{stripe} 4px 6px)"></i>{label}</span>'
         for label, ground, stripe in sheet.swatches
     ]
+    keys.append('<span><i class="dotted"></i>outside the simulated area</span>')
     notes = ["△ vent"] * bool(landmarks.vent) + ["offshore: paler"] * bool(landmarks.land)
     notes += ["each pixel shows its highest cell until you zoom in"] * (
         sheet.frames[0].values.size > MOST_CELLS
@@ -110,9 +111,9 @@ class _Plot:
         plot = figure(
             x_range=canvas.x_range, y_range=canvas.y_range, tools=tools, active_scroll=wheel, name="map",
             toolbar_location="right" if first else None, toolbar_inner=True, sizing_mode="stretch_both", min_border=0,
-            x_axis_type=None, y_axis_type=None, background_fill_color="#fafafa", outline_line_color="#c3c8cd", lod_threshold=None,
+            x_axis_type=None, y_axis_type=None, background_hatch_pattern=".", background_hatch_color="#a9adb3", background_hatch_scale=5, outline_line_color="#c3c8cd", lod_threshold=None,
         )  # fmt: skip
-        plot.toolbar.logo = None
+        plot.toolbar.update(logo=None, autohide=canvas.heading_height > 0)
         self.image = models.ColumnDataSource(
             {name: [] for name in ("image", "value", "x", "y", "dw", "dh")},
             name="cells",
@@ -152,7 +153,7 @@ class _Plot:
             text_align="align",
             x_offset="offset",
             y_offset=-5,
-            text_font_size="11px",
+            text_font_size="9px" if canvas.heading_height else "11px",
             **_TAG,
         )
         plot.text(
@@ -177,7 +178,7 @@ class _Plot:
                     range=canvas.x_range,
                     unit="m",
                     location="bottom_left",
-                    bar_length=0.25,
+                    bar_length=0.2,
                     margin=6,
                     padding=4,
                     border_line_color=None,
@@ -224,7 +225,7 @@ class Canvas:
     ):
         ensemble = workspace.fit.ensemble
         self.grid, self.landmarks = ensemble.grid, ensemble.landmarks
-        self._state, self._on_tap, self._heading_height = state, on_tap, heading_height
+        self._state, self._on_tap, self.heading_height = state, on_tap, heading_height
         self.extent = state.settings.extent or self.grid.bounds
         self.x_range, self.y_range = (
             models.Range1d(*self.extent[i::2], syncable=False) for i in (0, 1)
@@ -254,7 +255,6 @@ class Canvas:
         return settings.places, settings.site
 
     def _marks(self, settings: Settings) -> dict[str, list[Any]]:
-        west, _, east, _ = self.grid.bounds
         rows = [
             (place.x, place.y, place.name, "circle", 0 if place.label_only else 6, INK, "white", 1)
             for place in (*self.landmarks.places, *settings.places)
@@ -268,7 +268,7 @@ class Canvas:
         data: dict[str, list[Any]] = {
             name: [row[i] for row in rows] for i, name in enumerate(names)
         }
-        left = [x < 0.35 * west + 0.65 * east for x in data["x"]]
+        left = [label_side(x, self.grid) > 0 for x in data["x"]]
         return data | {
             "align": ["left" if each else "right" for each in left],
             "offset": [5 if each else -5 for each in left],
@@ -277,7 +277,7 @@ class Canvas:
     def draw(self, drawings: list[Drawing], settings: Settings) -> None:
         while len(self._plots) < len(drawings):
             self._plots.append(_Plot(self, first=not self._plots))
-            self._plots[-1].heading.height = self._heading_height
+            self._plots[-1].heading.height = self.heading_height
         for plot, drawing in zip(self._plots, drawings, strict=False):
             plot.draw(drawing)
         if len(drawings) != self._shown:

@@ -1,6 +1,7 @@
 """Charts on the page: their common look, and the four of a site."""
 
 from collections.abc import Mapping
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def titled(heading: Markup, plot: figure) -> pn.Column:
         heading,
         pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0),
         sizing_mode="stretch_both",
-        styles={"min-width": "0"},
+        styles={"min-width": "0", "flex": "1 1 0"},
     )
 
 
@@ -82,7 +83,7 @@ class _Curves:
     def draw(self, data: xr.Dataset | None) -> None:
         bands: dict[str, list[Any]] = {"xs": [], "ys": [], "colour": []}
         lines: dict[str, list[Any]] = {"xs": [], "ys": [], "colour": []}
-        for i, method in enumerate([] if data is None else data["method"].to_numpy()):
+        for i, method in enumerate([] if data is None else data["model"].to_numpy()):
             assert data is not None
             x = data[self._coordinate].to_numpy().clip(1e-9)
             mid, low, high = (
@@ -275,8 +276,11 @@ class SiteCharts:
                     else "Needs an emulator."
                 )
             elif data is not None and name == "years":
-                note = f"At {data.attrs['flows_per_year']:.3g} flows a year. {data.attrs['rate_note'].capitalize()}"
+                note = f"{data.attrs['flows_per_year']:.3g} flows a year. {data.attrs['rate_note'].capitalize()}"
             elif data is not None and name == "curve":
-                methods = data["method"].to_numpy().tolist()
+                methods = data["model"].to_numpy().tolist()
                 self._keys.html = method_keys(methods) * (len(methods) > 1)
-            self._headings[name].html = tag("h3", title, "clip") + tag("p", note, "quiet clip")
+            self._headings[name].html = (
+                tag("h3", title, "clip")
+                + f'<div title="{escape(note)}">{tag("p", note, "quiet clip")}</div>'
+            )

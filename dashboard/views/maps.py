@@ -170,10 +170,10 @@ class FlowView(MapView):
     def controls(self) -> list[Any]:
         inputs = self.fit.ensemble.design.inputs
         span = logarithmic(inputs[VOLUME].low, inputs[VOLUME].high)
-        controls = [self.bound(Quantity, "volume", "This flow’s volume (m³)", width=240, **span)]
+        controls = [self.bound(Quantity, "volume", "Flow volume (m³)", width=200, **span)]
         if DIRECTION in inputs:
             controls.append(
-                self.bound(Quantity, "bearing", "Its bearing (° from north)", width=240, **BEARING)
+                self.bound(Quantity, "bearing", "Flow bearing (°)", width=200, **BEARING)
             )
         return [*controls, self.switch("nearest", "Nearest run", width=100), *super().controls()]
 

@@ -123,7 +123,7 @@ class MethodsView(View):
         help_text = "Dashed: the simulator. Red: the emulator’s mean and 95% interval. Drag a point to move it, click to add one, or select one and press Backspace."
         charts = pn.Column(
             titled(Markup(tag("p", help_text, "quiet")), plot),
-            pn.pane.Bokeh(zero, height=140, sizing_mode="stretch_width", margin=0),
+            pn.Column(pn.pane.Bokeh(zero, margin=0), height=150, sizing_mode="stretch_width"),
             sizing_mode="stretch_both",
             min_height=420,
         )

@@ -153,10 +153,8 @@ class SiteView(MapView):
             else super().make(settings)
         )
         self._whole = update.problem is None
-        if not resting:
-            return replace(update, show=lambda: self._show_stale(update), more=True)
         products: dict[str, xr.Dataset | Exception] = {}
-        for name in _CURVES:
+        for name in _CURVES if resting else ["curve"]:
             try:
                 products[name] = self._site_product(name, settings)
             except (InputError, Pending) as error:
@@ -167,16 +165,14 @@ class SiteView(MapView):
         def show() -> None:
             update.show()
             self._answer.html = headline
+            if not resting:
+                return
             if self._charts is None:
                 self._charts = SiteCharts(self.fit.ensemble.design.inputs, self.chart_columns)
                 self._holder.objects = [self._charts.panel]
             self._charts.draw(products)
 
-        return replace(update, show=show)
-
-    def _show_stale(self, update: Update) -> None:
-        update.show()
-        self._answer.html = tag("p", "Updating the site…", "quiet")
+        return replace(update, show=show, more=not resting)
 
 
 class HazardView(SiteView):
@@ -213,9 +209,12 @@ class ComparisonView(SiteView):
         self.state.follow(offer)
         return [
             self.bound(Checks, "compared", "", METHOD_NAMES, width=560),
-            contrast,
-            self._contrasted,
-            self.method_chooser("reference", "against"),
+            pn.Row(
+                contrast,
+                self._contrasted,
+                self.method_chooser("reference", "against"),
+                styles={"gap": "8px"},
+            ),
         ]
 
     def body(self, maps: pn.Column) -> Any:
@@ -258,10 +257,10 @@ class PlacesView(MapView):
             upload,
             Buttons(
                 "",
-                {"clear": "Remove added places"},
+                {"clear": "Remove added"},
                 lambda _: self.state.change(places=()),
                 report,
-                width=160,
+                width=135,
             ),
             Buttons("Download", {"csv": "CSV"}, self._download_table, report, width=120),
         )

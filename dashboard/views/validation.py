@@ -48,16 +48,18 @@ class ValidationView(View):
         }
         self._reliability = Markup(height=36, margin=0)
         plots = {
-            "dry": chart("Predicted P(zero)", "Share", x_range=(-0.02, 1.02)),
-            "all": chart("Predicted P(zero)", "Share", x_range=(-0.02, 1.02)),
+            "dry": chart("Predicted P(zero)", "Share", x_range=(-0.02, 1.02), y_range=(0, 1.02)),
+            "all": chart("Predicted P(zero)", "Share", x_range=(-0.02, 1.02), y_range=(0, 1.02)),
             "reliability": chart(
                 "Predicted chance", "Observed share", x_range=(0, 1), y_range=(0, 1)
             ),
-            "heights": chart("log(1 + depth in m)", "Share"),
+            "heights": chart("log(1 + depth in m)", "Share", x_range=(0, 1), y_range=(0, 1)),
         }
         plots["reliability"].line([0, 1], [0, 1], color="#8b9299", line_dash="dashed")
         for name, plot in plots.items():
             plot.multi_line("xs", "ys", source=self._lines[name], line_color="colour", line_width=2)
+
+        self._heights = plots["heights"]
 
         def heading(title: str, note: str) -> Markup:
             return Markup(tag("h3", title) + tag("p", note, "quiet"), height=36, margin=0)
@@ -201,6 +203,8 @@ class ValidationView(View):
             self._tables.html = (
                 f'<div class="pair">{"".join(html_table(*each) for each in tables.items())}</div>'
             )
+            self._heights.x_range.end = heights["to"].max()
+            self._heights.y_range.end = 1.05 * heights["share"].max()
             self._keys.html = method_keys(list(scored))
             self._reliability.html = tag("h3", f"Reliability at {h_crit:g} m") + tag(
                 "p", "Above the diagonal understates hazard.", "quiet"
@@ -209,11 +213,13 @@ class ValidationView(View):
                 colours = (
                     [INK] if name == "heights" else [METHOD_COLOURS[method] for method in scored]
                 )
-                self._lines[name].data = {
+                columns = {
                     "xs": [x for x, _ in lines],
                     "ys": [y for _, y in lines],
                     "colour": colours,
                 }
+                # Backwards, so that the first method is drawn on top.
+                self._lines[name].data = {key: column[::-1] for key, column in columns.items()}
             self._canvas.draw(drawings, settings)
             self._legend.html = (
                 legend(Sheet("", frames, {}), ensemble.landmarks, settings) if frames else ""

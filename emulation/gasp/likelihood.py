@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 from emulation.arrays import Array
 from emulation.gasp import ep
-from emulation.gasp.kernels import Columns, Kernel, Trend
+from emulation.gasp.kernels import Kernel, Trend
 from emulation.gasp.lapack import solve_and_invert
 from emulation.gasp.posterior import Process
 
@@ -96,18 +96,6 @@ class Model:
         return Process(
             self.kernel, hyper.ranges, hyper.nugget, self.trend, trend_precision=precision
         )
-
-    def cross_covariance(self, ranges: Array, points: Columns) -> Array:
-        """Between each run and each point, over σ²: (runs, *points)."""
-        total = self.kernel.correlation(self.kernel.distances(self.x, points), ranges)
-        pairs = zip(self.trend.terms(self.x.T), self.trend.terms(points), strict=True)
-        total += TREND_VARIANCE * (1 + sum(np.multiply.outer(a, b) for a, b in pairs))
-        return total
-
-    def prior_variance(self, nugget: float, points: Columns) -> Array:
-        """At each point, over σ²."""
-        squares = sum(term**2 for term in self.trend.terms(points))
-        return np.asarray(1 + nugget + TREND_VARIANCE * (1 + squares))
 
 
 class Evidence:

@@ -13,6 +13,7 @@ from emulation.gasp import ep
 from emulation.gasp.kernels import Columns, Kernel
 from emulation.gasp.likelihood import SD_PRIOR, Evidence, Hyperparameters, Model, Sites, wet_scale
 from emulation.gasp.posterior import Posterior
+from emulation.grid.cross import Cross
 from emulation.grid.methods import EMULATORS
 from emulation.grid.regression import regress
 
@@ -123,27 +124,20 @@ class Patch:
         values[sites], noise[sites] = fits.site_value, fits.site_noise
         return values, noise
 
-    def latent(
-        self, fits: CellFits, points: Columns, mean_points: Columns | None = None
-    ) -> tuple[Array, Array]:
-        """Mean and variance (cells, *points). The mean, which is cheap, can be taken elsewhere."""
+    def latent(self, fits: CellFits, points: Columns, *others: Columns) -> list[Array]:
+        """Mean and variance (cells, *points), then the mean, which is cheap, at each of `others`."""
         evidence, (values, noise) = Evidence(self.model), self._observations(fits)
-        means, variances = [], []
+        first, *rest = (Cross(self.model, each) for each in (points, *others))
+        results = []
         for part in _block_slices(fits.block):
             hyper = Hyperparameters(fits.ranges[part.start], fits.nugget[part.start])
-            cross = self.model.cross_covariance(hyper.ranges, points)
-            single = cross.reshape(len(cross), -1).astype(np.float32)
-            weights, explained = regress(
-                evidence.covariance(hyper), values[part], noise[part], single
-            )
-            left = self.model.prior_variance(hyper.nugget, points) - explained.reshape(
-                -1, *cross.shape[1:]
-            )
-            variances.append((np.maximum(left, hyper.nugget).T * fits.sd[part] ** 2).T)
-            if mean_points is not None:
-                cross = self.model.cross_covariance(hyper.ranges, mean_points)
-            means.append(np.tensordot(weights, cross, 1))
-        return np.concatenate(means), np.concatenate(variances)
+            covariance, cross = evidence.covariance(hyper), first.single(hyper.ranges)
+            weights, explained = regress(covariance, values[part], noise[part], cross)
+            left = first.prior_variance - explained.reshape(-1, *first.shape)
+            variance = ((np.maximum(left, 0) + hyper.nugget).T * fits.sd[part] ** 2).T
+            mean, *more = (each.times(weights, hyper.ranges) for each in (first, *rest))
+            results.append([mean, variance, *more])
+        return [np.concatenate(arrays) for arrays in zip(*results, strict=True)]
 
     def posterior(self, fits: CellFits) -> Posterior:
         """The first cell's latent process, as the one-output library holds it."""

@@ -27,7 +27,7 @@ _LEVELS = (np.arange(512) + 0.5) / 512
 class Slice:
     """Part of an input's distribution at each volume node, on the unit scale.
 
-    Its two-point Gauss rule (`nodes` and `weights`, each (2, volumes)) has the same first three
+    Its three-point Gauss rule (`nodes` and `weights`, each (3, volumes)) has the same first five
     moments, and stands in for the closed-form link, which would cost a matrix product a node.
     """
 
@@ -40,9 +40,16 @@ class Slice:
     def of(cls, mass: float, unit: Array) -> "Slice":
         """From equally likely values (levels, volumes)."""
         mean, sd = unit.mean(axis=0), unit.std(axis=0)
-        half_skew = (((unit - mean) / np.maximum(sd, 1e-9)) ** 3).mean(axis=0) / 2
-        z = half_skew + np.outer([-1, 1], np.hypot(1, half_skew))
-        return cls(mass, mean, mean + sd * z, np.abs(z[::-1]) / (z[1] - z[0]))
+        z = (unit - mean) / np.maximum(sd, 1e-9)
+        # Golub and Welsch: the nodes are the eigenvalues of the orthogonal polynomials' recurrence.
+        skew = (z**3).mean(axis=0)
+        quadratic = z * z - skew * z - 1
+        norm = (quadratic**2).mean(axis=0)
+        jacobi = np.zeros((len(mean), 3, 3))
+        jacobi[:, 1, 0], jacobi[:, 1, 1], jacobi[:, 2, 1] = 1, skew, np.sqrt(norm)
+        jacobi[:, 2, 2] = (z * quadratic**2).mean(axis=0) / np.maximum(norm, 1e-9)
+        roots, vectors = np.linalg.eigh(jacobi)
+        return cls(mass, mean, mean + sd * roots.T, vectors[:, 0].T ** 2)
 
 
 Layer = dict[str, Slice]
@@ -99,28 +106,17 @@ def link_layers(
     """
     # Axes: layers, points of the rule, volumes, directions.
     centre = {VOLUME: volume.reshape(1, 1, -1, 1), DIRECTION: direction.reshape(1, 1, 1, -1)}
-    spread, weights = dict(centre), np.ones((1, 1, 1, 1))
-    random = [
-        name for name in layers[0] if any(np.ptp(x[name].nodes, axis=0).any() for x in layers)
-    ]
-    corners = _corners(len(random))
-    for name in layers[0]:
-        centre[name] = spread[name] = np.array([x[name].mean for x in layers])[:, None, :, None]
-    for name, side in zip(random, corners, strict=True):
-        spread[name] = np.array([x[name].nodes[side] for x in layers])[..., None]
-        weights = weights * np.array([x[name].weights[side] for x in layers])[..., None]
-    weights = weights / weights.sum(axis=1, keepdims=True)
-    means, variance = patch.latent(fits, [centre[n] for n in names], [spread[n] for n in names])
-    mean = (means * weights).sum(axis=2, keepdims=True)
-    total = variance + ((means - mean) ** 2 * weights).sum(axis=2, keepdims=True)
+    centre |= {n: np.array([x[n].mean for x in layers])[:, None, :, None] for n in layers[0]}
+    random = [n for n in layers[0] if any(np.ptp(x[n].nodes, axis=0).max() > 1e-9 for x in layers)]
+    # Within a slice the inputs' effects all but add, so each is varied with the others held.
+    varied = [centre | {n: np.array([x[n].nodes for x in layers])[..., None]} for n in random]
+    middle, variance, *means = patch.latent(
+        fits, *([at[n] for n in names] for at in (centre, *varied))
+    )
+    mean, total = middle.copy(), variance.copy()
+    for name, each in zip(random, means, strict=True):
+        weights = np.array([x[name].weights for x in layers])[..., None]
+        average = (each * weights).sum(axis=2, keepdims=True)
+        mean += average - middle
+        total += ((each - average) ** 2 * weights).sum(axis=2, keepdims=True)
     return np.concatenate([mean, np.sqrt(total), np.sqrt(variance)], axis=2)
-
-
-def _corners(inputs: int) -> Array:
-    """Which of its two nodes each input takes at each point of the rule: (inputs, points).
-
-    Rows of a Hadamard matrix: every pair of inputs meets in all four ways equally often, which
-    keeps the variance with far fewer points than all the corners.
-    """
-    points = 2 ** math.ceil(math.log2(inputs + 1))
-    return np.bitwise_count(np.arange(1, inputs + 1)[:, None] & np.arange(points)) % 2

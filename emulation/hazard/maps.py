@@ -30,13 +30,13 @@ def _layer(values: Array, long_name: str, quantity: str) -> xr.Variable:
         "units": "m" if quantity == "height" else "1",
         "quantity": quantity,
     }
-    return xr.Variable(("method", "y", "x")[-values.ndim :], values.astype(np.float32), attrs)
+    return xr.Variable(("model", "y", "x")[-values.ndim :], values.astype(np.float32), attrs)
 
 
 def _dataset(
     fit: Fit, layers: dict[str, xr.Variable], status: Array, attrs: dict[str, Any]
 ) -> xr.Dataset:
-    flags = xr.Variable(("method", "y", "x")[-status.ndim :], status, STATUS_ATTRS)
+    flags = xr.Variable(("model", "y", "x")[-status.ndim :], status, STATUS_ATTRS)
     return fit.ensemble.grid.dataset({**layers, "status": flags}, attrs)
 
 
@@ -74,7 +74,7 @@ def confidence(
         "probability": _layer(central, "Central", "probability"),
         "high": _layer(high, "High", "probability"),
     }
-    attrs = engine.attrs(f"{_chance(engine.scenario)}, with confidence bounds")
+    attrs = engine.attrs(f"{_chance(engine.scenario)}, with bounds")
     return _dataset(
         fit, layers, engine.status(central), attrs | {"note": envelope_note(shape_range)}
     )
@@ -165,8 +165,8 @@ def single_flow(
     )
     layers = {
         "median": _layer(median, "Median depth", "height"),
-        "lower": _layer(lower, "Low end of the 95% interval", "height"),
-        "upper": _layer(upper, "High end of the 95% interval", "height"),
+        "lower": _layer(lower, "95% interval: low end", "height"),
+        "upper": _layer(upper, "95% interval: high end", "height"),
         "reached": _layer(
             engine.lattice.emulator.to_grid(reached), "Chance of being reached", "probability"
         ),
@@ -199,7 +199,7 @@ def change(
     }
     was, attrs = (
         before.attrs(""),
-        after.attrs(f"{_chance(after.scenario)}, against a pinned scenario"),
+        after.attrs(f"{_chance(after.scenario)}: the change"),
     )
     note = f"Pinned scenario. {was['assumptions']} {was['limits']} {_RATIO_NOTE}"
     attrs |= {"pinned_scenario": was["scenario"], "note": f"{attrs.get('note', '')} {note}".strip()}
@@ -211,6 +211,7 @@ def comparison(
 ) -> xr.Dataset:
     """Each method's `probability`, and its `ratio` to and `difference` from the reference's.
 
+    Methods lie along `model`, since xarray's `sel` has a `method` keyword of its own.
     `count` is all "not fitted", and `note` says why, if there are too few runs for it.
     """
     points, reference = (
@@ -235,4 +236,4 @@ def comparison(
     attrs = provenance(points, ", ".join(names), f"{_chance(points.scenario)}, by method")
     attrs |= {"reference": reference, "note": " ".join(notes)}
     status = status_of(fit.ensemble, np.isfinite(values))
-    return _dataset(fit, layers, status, attrs).assign_coords(method=names)
+    return _dataset(fit, layers, status, attrs).assign_coords(model=names)

@@ -125,7 +125,7 @@ def _by_method(
     heights: Array,
     shape_range: ShapeRange,
 ) -> xr.Dataset:
-    """Per flow, over (method, height)."""
+    """Per flow, over (model, height)."""
     names, values, status = list(methods or [fit.default_method]), [], []
     for name in names:
         try:
@@ -138,10 +138,10 @@ def _by_method(
     bounds = np.moveaxis(np.array(values), 1, 0)
     return xr.Dataset(
         {
-            **{name: (("method", "height"), v) for name, v in zip(_BOUNDS, bounds, strict=True)},
-            "status": ("method", status),
+            **{name: (("model", "height"), v) for name, v in zip(_BOUNDS, bounds, strict=True)},
+            "status": ("model", status),
         },
-        {"method": names, "height": ("height", heights, {"units": "m"})},
+        {"model": names, "height": ("height", heights, {"units": "m"})},
         provenance(points, ", ".join(names), "")
         | _where(place)
         | {"note": envelope_note(shape_range)},
@@ -156,7 +156,7 @@ def hazard_curve(
     heights: ArrayLike | None = None,
     shape_range: ShapeRange = None,
 ) -> xr.Dataset:
-    """`probability` of exceeding each height, with `low` and `high`, over (method, height)."""
+    """`probability` of exceeding each height, with `low` and `high`, over (model, height)."""
     points, place = Quadrature.of(fit.ensemble, scenario), find_site(fit.ensemble, site)
     levels = (
         np.union1d(HEIGHTS.round(4), points.scenario.h_crit)
@@ -185,7 +185,7 @@ def over_time(
     years: ArrayLike = YEARS,
     shape_range: ShapeRange = None,
 ) -> xr.Dataset:
-    """`probability` of exceeding h_crit at least once, with `low` and `high`, over (method, years)."""
+    """`probability` of exceeding h_crit at least once, with `low` and `high`, over (model, years)."""
     scenario, place = scenario or Scenario.default(fit.ensemble), find_site(fit.ensemble, site)
     points = Quadrature.of(
         fit.ensemble, scenario.replace(time={**dict(scenario.time), "years": 1.0})
@@ -193,7 +193,7 @@ def over_time(
     data = _by_method(fit, points, place, methods, np.array([scenario.h_crit]), shape_range)
     data, spans = data.isel(height=0, drop=True), np.atleast_1d(years)
     for name in _BOUNDS:  # The period is one year, so spans multiply the chance per flow.
-        data[name] = ("method", "years"), points.scenario.over_period(np.outer(data[name], spans))
+        data[name] = ("model", "years"), points.scenario.over_period(np.outer(data[name], spans))
     title = f"Probability of {scenario.describe_threshold()} at {place.name}, against years"
     time = points.scenario.time
     data.attrs |= {"flows_per_year": time.flows_per_year, "rate_note": time.note or ""}

@@ -1,0 +1,167 @@
+from dataclasses import replace
+
+import netCDF4
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from emulation import Fit, InputError, hazard
+from emulation.gasp import ep
+from emulation.grid.methods import EMULATORS, Status
+from emulation.grid.tasks import Compute
+from emulation.grid.validation import Validation, wet_height_histogram
+from tests.support import toy
+
+
+def test_the_papers_findings_hold(fit, held_out):
+    tables = {name: Validation.on_test_runs(fit, held_out, name).table() for name in EMULATORS}
+    zero = {name: table.loc["dry", "p_zero"] for name, table in tables.items()}
+    error = {name: table.loc["all", "rmspe"] for name, table in tables.items()}
+    assert zero["with-zeros"] == pytest.approx(0.5, abs=0.05)
+    assert min(zero["censored"], zero["censored-raw"]) > 0.97
+    assert error["without-zeros"] > 2 * max(error["with-zeros"], error["censored-raw"])
+    assert 0.92 < tables["censored"].loc["wet", "coverage"] < 0.98
+
+
+@pytest.mark.parametrize("method", EMULATORS)
+def test_the_compiled_prediction_matches_the_library(fit, held_out, method):
+    emulator, design = fit.emulator(method), fit.ensemble.design
+    predicted = fit.predict(held_out, method, [1.0])
+    for position in range(0, len(emulator.fits), 97):
+        mean, variance = emulator.posterior(position).predict(
+            design.to_unit(held_out.design.values)
+        )
+        slow = emulator.method.heights(mean, np.sqrt(variance), held_out.design.values["volume"])
+        row, column = divmod(emulator.fits.cell[position], fit.ensemble.grid.shape[1])
+        cell = predicted.isel(y=row, x=column, h_crit=0)
+        np.testing.assert_allclose(cell["upper"], slow.ppf(0.975), rtol=0.01, atol=0.01)
+        np.testing.assert_allclose(cell["p_exceed"], slow.sf(1.0), atol=0.003)
+
+
+def test_the_result_does_not_depend_on_the_workers(small, fit):
+    for workers in 1, 3:
+        assert Fit.train(small, compute=Compute(workers)).emulator().digest == fit.emulator().digest
+
+
+def awkward():
+    ensemble = toy(shape=(2, 8))
+    height, largest = ensemble.height.copy(), np.argmax(ensemble.design.values["volume"])
+    height[:, 0, 0], height[:, 0, 1], height[:, 0, 2], height[:, 0, 3:6] = 2.5, np.nan, 0, 0
+    height[largest, 0, 3], height[largest, 0, 4] = 3.0, np.nan
+    height[::2, 0, 6] = np.nan
+    return replace(ensemble, height=height)
+
+
+@pytest.mark.parametrize("method", EMULATORS)
+def test_constant_missing_and_rare_cells(method):
+    ensemble = awkward()
+    fit = Fit.train(ensemble, [method])
+    found = hazard.probability(fit).isel(y=0)
+    single = Status.NOT_FITTED if method == "without-zeros" else Status.FITTED
+    expected = [Status.FITTED, Status.NO_DATA, Status.NO_RUN_REACHED, single, Status.NO_DATA]
+    assert found["status"][:5].to_numpy().tolist() == expected
+    np.testing.assert_array_equal(found["probability"].isnull(), found["status"] != Status.FITTED)
+    assert found["probability"][0] > 0.99
+    assert method == "without-zeros" or found["probability"][3] > 1e-3
+    # Were the missing half taken for zeros, these would be far too low.
+    predicted = fit.predict({"volume": 8e7, "basal_friction": 15, "direction": [0, 90]})["mean"]
+    np.testing.assert_allclose(predicted[:, 0, 6], predicted[:, 1, 6], rtol=0.1)
+
+
+def test_repeated_design_points_fit():
+    once = toy()
+    twice = once.select(np.r_[:64, :64])
+    noisy = replace(twice, height=twice.height * np.linspace(0.95, 1.05, 128)[:, None, None])
+    expected = hazard.probability(Fit.train(once))["probability"]
+    for ensemble in twice, noisy:
+        np.testing.assert_allclose(
+            hazard.probability(Fit.train(ensemble))["probability"], expected, atol=0.02
+        )
+
+
+def test_a_cell_whose_arithmetic_fails_is_not_fitted(monkeypatch):
+    ensemble, real = toy(), ep.condition
+    doomed = ensemble.wet_runs[0, 2]
+
+    def failing(covariance, y, *rest):
+        return (np.nan, np.nan) if (y > 0).sum() == doomed else real(covariance, y, *rest)
+
+    monkeypatch.setattr(ep, "condition", failing)
+    fit = Fit.train(ensemble)
+    found = hazard.probability(fit)
+    assert found["status"][0].to_numpy().tolist() == [0, 0, Status.NOT_FITTED, 0, 0, 0]
+    assert found["probability"][0].isnull().to_numpy().tolist() == [0, 0, 1, 0, 0, 0]
+    assert fit.predict(ensemble)["mean"][:, :, 2].isnull().all()
+
+
+def test_runs_outside_the_design_are_clamped_and_flagged(fit):
+    runs = pd.DataFrame({"volume": [1e9, 1e12], "basal_friction": 10.0, "direction": [0, 360]})
+    predicted = fit.predict(runs)
+    assert predicted["outside_design"].to_numpy().tolist() == [False, True]
+    np.testing.assert_allclose(predicted["mean"][0], predicted["mean"][1], rtol=1e-4)
+    with pytest.raises(InputError, match="no direction"):
+        fit.predict(runs.drop(columns="direction"))
+
+
+def test_cross_validation_and_its_figures():
+    fit = Fit.train(toy())
+    held = Validation.by_folds(fit, 4, "censored")
+    assert held.table().loc["all", "points"] == 64 * 18
+    assert 0 < held.table().loc["wet", "rmspe"] < 0.3
+    assert held.zero_histogram()["dry"].iloc[-1] > 0.9
+    reliability = held.reliability(1.0)
+    assert reliability["observed"] @ reliability["points"] == pytest.approx(
+        (fit.ensemble.height > 1).sum()
+    )
+    assert np.sqrt((held.error_map()["rmspe"] ** 2).mean()) == pytest.approx(
+        held.table().loc["all", "rmspe"]
+    )
+    assert wet_height_histogram(fit.ensemble)["share"].sum() == pytest.approx(1)
+    assert "64 were fitted on" in Validation.on_test_runs(fit, fit.ensemble, "censored").description
+
+
+def test_a_saved_fit_opens_whole(fit, small, tmp_path):
+    fit.save(tmp_path / "copy.nc")
+    copy = Fit.open(tmp_path / "copy.nc")
+    xr.testing.assert_identical(copy.ensemble.to_dataset(), small.to_dataset())
+    assert {n: e.digest for n, e in copy.emulators.items()} == {
+        n: e.digest for n, e in fit.emulators.items()
+    }
+
+
+def test_the_cache_is_keyed_by_the_data(monkeypatch, tmp_path):
+    monkeypatch.setenv("GHAUT_CACHE", str(tmp_path))
+    ensemble = toy()
+    digest = Fit(ensemble).emulator().digest
+    assert Fit(toy()).has("censored")
+    assert not Fit(toy()).has("log")
+    assert not Fit(replace(ensemble, height=ensemble.height * 1.01)).has("censored")
+    for path in tmp_path.glob("fits/*/emulator.nc"):
+        path.write_bytes(path.read_bytes()[:999])
+    assert Fit(toy()).emulator().digest == digest
+
+
+def test_bad_files_are_named(fit_file, fit, tmp_path):
+    path, content = tmp_path / "bad.nc", fit_file.read_bytes()
+    for damaged in content[: len(content) // 2], b"", b"volume,bearing\n":
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="damaged or is not"):
+            Fit.open(path)
+    path.write_bytes(content)
+    with netCDF4.Dataset(path, "a") as data:
+        data["censored"]["sd"][0] = 1e-9
+    with pytest.raises(InputError, match="checksum"):
+        Fit.open(path)
+    with netCDF4.Dataset(path, "a") as data:
+        data.ghaut_format_version = 2
+    with pytest.raises(InputError, match="newer Ghaut"):
+        Fit.open(path)
+    hazard.probability(fit).to_netcdf(path)
+    with pytest.raises(InputError, match="hazard product file, not an ensemble"):
+        Fit.open(path)
+
+
+def test_a_stored_fit_names_the_method_it_lacks():
+    with pytest.raises(InputError, match="ghaut fit --method log"):
+        hazard.probability(Fit.train(toy()), method="log")

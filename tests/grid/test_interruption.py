@@ -1,0 +1,109 @@
+"""Real processes, killed and starved."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+from distributed import Client, LocalCluster
+
+from emulation import Fit
+from emulation.grid.tasks import Compute
+from tests.support import ROOT, cut_down, start
+
+
+@pytest.fixture(scope="module")
+def runs(montserrat, tmp_path_factory):
+    """An ensemble file of many tasks, and the digest of its fit."""
+    ensemble, path = cut_down(montserrat, 128, 2), tmp_path_factory.mktemp("runs") / "runs.nc"
+    ensemble.save(path)
+    return ensemble, path, Fit.train(ensemble).emulator().digest
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_fit_keeps_the_old_file_and_resumes(runs, tmp_path, how):
+    _, path, digest = runs
+    output, cache = tmp_path / "fit.nc", tmp_path / "cache"
+    output.write_text("precious")
+    options = {"cache": cache, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with start("fit", path, "-o", output, "--workers", 1, **options) as process:
+        next(line for line in process.stderr if line.startswith("Fitting censored: 3"))
+        process.send_signal(how)
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode != 0
+    assert output.read_text() == "precious"
+    log = start("fit", path, "-o", output, cache=cache).communicate()[1]
+    assert log.startswith("Resuming censored: ")
+    assert int(log.split()[2].rstrip("%")) >= 30
+    assert Fit.open(output).emulator().digest == digest
+    assert not list(cache.glob("checkpoints/*/*"))
+
+
+def test_a_full_disk_keeps_the_old_file_and_the_work(runs, tmp_path):
+    output, cache = tmp_path / "out" / "fit.nc", tmp_path / "cache"
+    output.parent.mkdir()
+    output.write_text("precious")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+
+    process = start("fit", runs[1], "-o", output, cache=cache, preexec_fn=limit)
+    message = process.communicate()[1].splitlines()[-1]
+    assert (process.returncode, output.read_text()) == (1, "precious")
+    assert message.startswith("Error: Cannot write")
+    assert list(output.parent.iterdir()) == [output]
+    log = start("fit", runs[1], "-o", output, cache=cache).communicate()[1]
+    assert log.startswith("Resuming censored: 100%")
+
+
+def test_two_processes_share_an_empty_cache(small, tmp_path):
+    small.save(tmp_path / "runs.nc")
+    outputs = [tmp_path / f"{name}.tif" for name in "ab"]
+    processes = [
+        start("map", tmp_path / "runs.nc", "-o", each, cache=tmp_path / "cache") for each in outputs
+    ]
+    logs = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0, 0]
+    assert sum("Fitting" in log for log in logs) == 1
+    assert outputs[0].read_bytes() == outputs[1].read_bytes()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_fit(runs):
+    ensemble, _, digest = runs
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=0, **loopback) as cluster, Client(cluster) as client:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        command += [
+            "--nthreads",
+            "1",
+            "--no-nanny",
+            "--no-dashboard",
+            "--host",
+            "127.0.0.1",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+        workers = [
+            subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) for _ in range(2)
+        ]
+        try:
+            client.wait_for_workers(2, timeout=60)
+
+            def kill_midway(label, done, total):
+                if done == total // 3:
+                    workers[0].kill()
+
+            compute = Compute(scheduler=cluster.scheduler_address, progress=kill_midway)
+            assert Fit.train(ensemble, compute=compute).emulator().digest == digest
+            assert workers[0].poll() == -signal.SIGKILL
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
