@@ -19,6 +19,7 @@ from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
 from emulation.grid.methods import Status
 
+OFF_GRID = "radial-gradient(#b4bac0 0.8px, #fff 1px) 0 0 / 5px 5px"
 MOST_CELLS = 70_000  # More would not be seen, and would slow every frame.
 _TAG = {
     "text_color": INK,
@@ -87,7 +88,7 @@ def legend(sheet: Sheet, landmarks: Landmarks, settings: Settings) -> str:
         f'<span><i style="background:repeating-linear-gradient(45deg,{ground} 0 4px,{stripe} 4px 6px)"></i>{label}</span>'
         for label, ground, stripe in sheet.swatches
     ]
-    keys.append('<span><i class="dotted"></i>outside the simulated area</span>')
+    keys.append(f'<span><i style="background:{OFF_GRID}"></i>outside the simulated area</span>')
     notes = ["△ vent"] * bool(landmarks.vent) + ["offshore: paler"] * bool(landmarks.land)
     notes += ["each pixel shows its highest cell until you zoom in"] * (
         sheet.frames[0].values.size > MOST_CELLS
@@ -111,7 +112,7 @@ class _Plot:
         plot = figure(
             x_range=canvas.x_range, y_range=canvas.y_range, tools=tools, active_scroll=wheel, name="map",
             toolbar_location="right" if first else None, toolbar_inner=True, sizing_mode="stretch_both", min_border=0,
-            x_axis_type=None, y_axis_type=None, background_hatch_pattern=".", background_hatch_color="#a9adb3", background_hatch_scale=5, outline_line_color="#c3c8cd", lod_threshold=None,
+            x_axis_type=None, y_axis_type=None, background_fill_color=None, border_fill_color=None, styles={"background": OFF_GRID}, outline_line_color="#c3c8cd", lod_threshold=None,
         )  # fmt: skip
         plot.toolbar.update(logo=None, autohide=canvas.heading_height > 0)
         self.image = models.ColumnDataSource(

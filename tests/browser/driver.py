@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import start
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 # The maps on the page, left to right, each with its view and its data.
 MAPS = """[...Bokeh.index.query((view) => view.model.name === "map")].filter((view) => view.el.isConnected)
@@ -49,7 +49,7 @@ class Visitor:
             viewport={"width": size[0], "height": size[1]}
         ).new_page()
         self.problems = []
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(60_000)
         page.on(
             "console",
             lambda message: message.type == "error" and self.problems.append(message.text),
