@@ -105,7 +105,7 @@ class _Curves:
 class _Causes:
     """A compass of volumes, larger outward, shaded by their share of the site's hazard."""
 
-    _SECTORS, _RINGS, _HUB = 24, 10, 0.12
+    _HUB = 0.12
 
     def __init__(self, volume: Input):
         self._volume = volume
@@ -152,34 +152,32 @@ class _Causes:
         return self._HUB + (1 - self._HUB) * unit
 
     def draw(self, data: xr.Dataset | None) -> None:
-        shares, sectors = np.zeros((1, 1)), self._SECTORS
-        if data is not None and data["contribution"].sum() > 1e-9:
-            parts, bearing = data["contribution"].to_numpy(), data["bearing"].to_numpy()
-            sectors = 1 if np.isnan(bearing).all() else 32 if len(bearing) > 16 else sectors
-            unit, turn = np.meshgrid(
-                self._volume.to_unit(data["volume"]).clip(0, 1),
-                np.nan_to_num(bearing) / 360,
-                indexing="ij",
-            )
-            shares = np.histogram2d(
-                unit.ravel(),
-                turn.ravel(),
-                (16, sectors),
-                [(0, 1), (0, 1)],
-                weights=parts.ravel() / parts.sum(),
-            )[0]
+        if data is None or not data["contribution"].sum() > 1e-9:
+            self._wedges.data = {name: [] for name in self._wedges.data}
+            return
+        volume, bearing = data["volume"].to_numpy(), data["bearing"].to_numpy()
+        shares = data["contribution"].to_numpy() / data["contribution"].sum().item()
         ring, sector = np.nonzero(shares > 0.01 * shares.max())
-        edges, width = np.array([ring, ring + 1]) / len(shares), 360 / sectors
-        volumes = self._volume.from_unit(edges)
+        unit, turn = self._volume.to_unit(volume), np.nan_to_num(bearing)
+        # Each point is drawn as wide as the usual gap between points.
+        deep = np.median(np.diff(unit)) / 2 if len(unit) > 1 else 0.03
+        wide = (
+            179.99
+            if np.isnan(bearing[0])
+            else min(np.median(np.diff(turn)) / 2, 7.5)
+            if len(turn) > 1
+            else 5
+        )
         self._wedges.data = {
-            "inner": self._radius(edges[0]),
-            "outer": self._radius(edges[1]),
-            "start": np.radians(90 - width * (sector + 1)) + 1e-6,
-            "end": np.radians(90 - width * sector),
-            "share": shares[ring, sector] / max(shares.max(), 1e-300),
+            "inner": self._radius((unit[ring] - deep).clip(0, 0.97)),
+            "outer": self._radius((unit[ring] + deep).clip(0.03, 1)),
+            "start": np.radians(90 - turn[sector] - wide),
+            "end": np.radians(90 - turn[sector] + wide),
+            "share": shares[ring, sector] / shares.max(),
             "text": [
-                f"{shares[r, s]:.1%} of the hazard: {scientific(low)} to {scientific(high)} m³, {width * s:.0f}° to {width * (s + 1):.0f}°"
-                for r, s, low, high in zip(ring, sector, *volumes, strict=True)
+                f"{shares[r, s]:.1%} of the hazard: about {scientific(volume[r])} m³"
+                + f", toward {bearing[s]:.0f}°" * (wide < 90)
+                for r, s in zip(ring, sector, strict=True)
             ],
         }
 

@@ -96,29 +96,26 @@ class Grid:
 
     @cached_property
     def _grid_mapping(self) -> dict[str, Any]:
-        return self.crs.to_cf() if self.crs else {}
+        return {"spatial_ref": xr.Variable((), np.int32(0), self.crs.to_cf())} if self.crs else {}
+
+    @cached_property
+    def _coordinates(self) -> xr.Coordinates:
+        def axis(name: str, centres: Array) -> xr.Variable:
+            attrs = {
+                "units": "m",
+                "standard_name": f"projection_{name}_coordinate",
+                "axis": name.upper(),
+            }
+            return xr.Variable(name, centres, attrs, {"_FillValue": None})
+
+        return xr.Coordinates({"y": axis("y", self.y), "x": axis("x", self.x)})
 
     def dataset(self, variables: dict[str, Any], attrs: dict[str, Any]) -> xr.Dataset:
         """Variables with this grid's coordinates and CRS, by the CF conventions."""
-        coords = {
-            axis: xr.Variable(
-                axis,
-                centres,
-                {
-                    "units": "m",
-                    "standard_name": f"projection_{axis}_coordinate",
-                    "axis": axis.upper(),
-                },
-                {"_FillValue": None},
-            )
-            for axis, centres in (("y", self.y), ("x", self.x))
-        }
-        data = xr.Dataset(variables, coords, attrs)
-        if self.crs:
-            for variable in data.data_vars.values():
-                if "x" in variable.dims:
-                    variable.attrs["grid_mapping"] = "spatial_ref"
-            data["spatial_ref"] = ((), np.int32(0), self._grid_mapping)
+        data = xr.Dataset(variables | self._grid_mapping, self._coordinates, attrs)
+        for variable in data.variables.values():
+            if self.crs and variable.ndim > 1:
+                variable.attrs["grid_mapping"] = "spatial_ref"
         return data
 
 

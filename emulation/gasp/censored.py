@@ -90,7 +90,9 @@ class CensoredGasp(Estimator):
         def attempt(scale: str) -> tuple[float, str, Array, Hyperparameters]:
             power = 0.5 if scale == "sqrt" else 1.0
             latent, wet = excess**power, excess[excess > 0]
-            hyper = evidence.maximise(latent / wet_scale(latent), role, rounds=2, steps=30)
+            hyper = evidence.prior_median
+            for _ in range(3):  # Other runs matter once the ranges have moved.
+                hyper = evidence.maximise(latent / wet_scale(latent), role, hyper, steps=30)
             # The Jacobian makes the likelihoods of the two scales comparable.
             jacobian = np.log(power * wet ** (power - 1) / wet_scale(latent)).sum()
             return hyper.log_posterior + jacobian, scale, latent, hyper

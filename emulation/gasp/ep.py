@@ -108,6 +108,17 @@ def _marginals(
 
 
 @compiled
+def _most_doubtful(precision: Array, mean: Array, variance: Array, margin: float) -> int:
+    """The siteless run least surely negative; −1 if all are `margin` sd below zero."""
+    found, worst = -1, -margin * abs(margin)
+    for i in range(len(mean)):
+        doubt = mean[i] * abs(mean[i])
+        if doubt > worst * variance[i] and precision[i] == 0:
+            found, worst = i, doubt / variance[i]
+    return found
+
+
+@compiled
 def _grow(
     cov: Array, order: Array, k: int, precision: Array, value: Array,
     rows: Array, mean: Array, variance: Array, margin: float,
@@ -117,14 +128,8 @@ def _grow(
     Sites are only ever added: dropping them oscillates and leaks probability.
     """
     n = len(mean)
-    doubt = np.empty(n)
     while k < n:
-        for i in range(n):
-            doubt[i] = mean[i] * abs(mean[i]) / variance[i] if precision[i] == 0 else -np.inf
-        j, worst = -1, -margin * abs(margin)
-        for i in range(n):
-            if doubt[i] > worst:
-                j, worst = i, doubt[i]
+        j = _most_doubtful(precision, mean, variance, margin)
         if j < 0:
             break
         row = rows[k]
@@ -239,7 +244,7 @@ def condition(
     An EXACT run equals y and a CENSORED one is at most y. `site_precision` (in units of 1/σ²;
     zero where there is no site) and `site_value` hold a warm start, made at `sd`, and receive the
     result. `sd_prior` is the median and log-sd of σ's log-normal prior; a log-sd of 0 keeps `sd`.
-    Returns σ and the log marginal likelihood, both NaN if the arithmetic failed.
+    Returns σ and the log marginal likelihood (which needs an infinite `margin`); NaN on failure.
     """
     exact, censored = _with_role(role, EXACT), _with_role(role, CENSORED)
     count, n = len(exact), len(censored)
@@ -283,8 +288,10 @@ def condition(
         )
         if step == _MAX_ROUNDS - 1 or not math.isfinite(density):
             break
-        before, k = k, _grow(cov, order, k, precision, value, rows, mean, variance, margin)
-        if k == before and (step > 0 or k == 0):
+        # A site for a run that is all but surely negative hardly moves the others.
+        calm = step > 0 and _most_doubtful(precision, mean, variance, margin - 0.5) < 0
+        k = _grow(cov, order, k, precision, value, rows, mean, variance, margin)
+        if calm or k == 0:
             break
         scale = _settle(
             cov, prior_mean, scale, order[:k], precision, value,

@@ -54,8 +54,10 @@ class Kernel:
         ]
 
     def correlation(self, distances: Sequence[Array], ranges: Array) -> Array:
-        factors = [self.factor(j, distance / ranges[j]) for j, distance in enumerate(distances)]
-        return reduce(np.multiply, sorted(factors, key=np.size))
+        factors = [
+            self.factor(j, distance * (1 / ranges[j])) for j, distance in enumerate(distances)
+        ]
+        return reduce(np.multiply, factors)
 
     def factor(self, j: int, d: Array) -> Array:
         """The correlation along input j, at distances d in units of its range."""
@@ -67,8 +69,8 @@ class Kernel:
             case "matern32":
                 d = 3**0.5 * d
                 return (1 + d) * np.exp(-d)
-        d = 5**0.5 * d
-        return (1 + d * (1 + d / 3)) * np.exp(-d)
+        d = -(5**0.5) * d
+        return ((d * (1 / 3) - 1) * d + 1) * np.exp(d)
 
     def log_slope(self, j: int, d: Array) -> Array:
         """∂ log(correlation) / ∂ log(range j), at distances d in units of that range."""

@@ -120,15 +120,12 @@ def solve(inverse_factor: Array, vector: Array) -> Array:
 
 
 @compiled
-def solve_and_invert(a: Array, vector: Array) -> Array:
-    """Return a⁻¹ · vector (NaN if a is not positive definite), and leave a⁻¹'s lower triangle in a."""
-    valid = invert_cholesky(a)
+def solve_and_invert(a: Array, vector: Array) -> tuple[Array, float]:
+    """a⁻¹ · vector and log|a| (NaN if a is not positive definite). a⁻¹'s lower triangle is left in a."""
+    log_determinant = 0.0 if invert_cholesky(a) else np.nan
+    for i in range(len(a)):
+        log_determinant -= 2 * np.log(a[i, i])
     solution, sizes = solve(a, vector), _sizes(len(a), 0)
     n = sizes.ctypes.data
     _dlauum(_LETTERS.ctypes.data + _U, n, a.ctypes.data, n, n + _SECOND)
-    for i in range(sizes[0]):
-        for j in range(i + 1, len(a)):
-            a[i, j] = 0.0
-        if not valid:
-            solution[i] = np.nan
-    return solution
+    return solution, log_determinant if sizes[1] == 0 else np.nan

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from emulation.arrays import Array
 from emulation.gasp import ep
 from emulation.gasp.kernels import Kernel, Trend
-from emulation.gasp.lapack import solve_and_invert
+from emulation.gasp.lapack import compiled, solve_and_invert
 from emulation.gasp.posterior import Process
 
 TREND_VARIANCE = 4.0
@@ -22,6 +22,7 @@ NUGGET_PRIOR = (0.003, 1.5)
 # The lower bound keeps every factorisation, in single precision too, well conditioned.
 NUGGET_BOUNDS = (1e-4, 1.0)
 MARGIN = 3.0
+_STEP = 0.3
 
 
 @dataclass(frozen=True)
@@ -98,16 +99,45 @@ class Model:
         )
 
 
-class Evidence:
-    """The posterior of the hyperparameters for a design, or for some of its runs."""
+@compiled
+def _symmetric(pairs: Array, trend: Array, nugget: float) -> Array:
+    """The covariance, from the correlation of each pair of runs."""
+    total, at = np.empty_like(trend), 0
+    for i in range(len(trend)):
+        for j in range(i):
+            total[i, j] = pairs[at + j] + trend[i, j]
+        total[i, i], at = 1 + nugget + trend[i, i], at + i
+    for i in range(len(trend)):
+        for j in range(i + 1, len(trend)):
+            total[i, j] = total[j, i]
+    return total
 
-    def __init__(
-        self, model: Model, distances: list[Array] | None = None, basis: Array | None = None
-    ):
-        self.model = model
-        self.distances = distances or model.kernel.distances(model.x, model.x.T)
-        self.basis = model.trend.basis(model.x) if basis is None else basis
-        self._trend = TREND_VARIANCE * self.basis @ self.basis.T
+
+@compiled
+def _pair_weights(pairs: Array, weights: Array, inverse: Array) -> Array:
+    """∂ log likelihood / ∂ log(each pair's correlation): (aaᵀ − K⁻¹) ∘ R. Single precision does."""
+    out, at = np.empty(len(pairs), np.float32), 0
+    for i in range(len(weights)):
+        for j in range(i):
+            out[at + j] = (weights[i] * weights[j] - inverse[i, j]) * pairs[at + j]
+        at += i
+    return out
+
+
+class Evidence:
+    """The posterior of a design's hyperparameters. The kernel is evaluated once a pair of runs."""
+
+    def __init__(self, model: Model, runs: Array | None = None, within: "Evidence | None" = None):
+        """Of all the runs, or of some `runs` of a larger Evidence."""
+        self.model, basis = model, model.trend.basis(model.x)
+        if runs is None or within is None:
+            below = np.tri(len(basis), k=-1, dtype=bool)
+            self._distances = [d[below] for d in model.kernel.distances(model.x, model.x.T)]
+        else:
+            basis, below = basis[runs], np.tri(len(runs), k=-1, dtype=bool)
+            pairs = np.add.outer(runs * (runs - 1) // 2, runs)[below]
+            self._distances = [distance[pairs] for distance in within._distances]
+        self._trend = TREND_VARIANCE * basis @ basis.T
         self._centre = np.log([*model.range_medians, NUGGET_PRIOR[0]])
         self._spread = np.array([*model.range_spreads, NUGGET_PRIOR[1]])
 
@@ -117,65 +147,69 @@ class Evidence:
 
     def covariance(self, hyper: Hyperparameters) -> Array:
         """Of the runs, over σ²."""
-        return self._complete(self.model.kernel.correlation(self.distances, hyper.ranges), hyper)
-
-    def _complete(self, correlation: Array, hyper: Hyperparameters) -> Array:
-        total = correlation + self._trend
-        total.flat[:: len(total) + 1] += hyper.nugget
-        return total
+        correlation = self.model.kernel.correlation(self._distances, hyper.ranges)
+        return _symmetric(correlation, self._trend, hyper.nugget)
 
     def negative_log_posterior(
         self, theta: Array, y: Array, role: Array, sites: Sites
     ) -> tuple[float, Array]:
         """With its gradient in theta = log(ranges, nugget), and σ at its best. Every run counts."""
-        hyper, kernel = _unpack(theta), self.model.kernel
-        correlation = kernel.correlation(self.distances, hyper.ranges)
-        covariance = self._complete(correlation, hyper)
-        evidence = sites.update(covariance, y, role, margin=np.inf)
+        hyper, kernel, censored = _unpack(theta), self.model.kernel, (role == ep.CENSORED).any()
+        correlation = kernel.correlation(self._distances, hyper.ranges)
+        matrix = _symmetric(correlation, self._trend, hyper.nugget)
+        evidence = sites.update(matrix, y, role, margin=np.inf) if censored else 0.0
         _, values, noise = sites.observations(y, role)
-        covariance.flat[:: len(y) + 1] += noise
-        weights = solve_and_invert(covariance, values / sites.sd)
-        inverse = covariance
-        # At EP's fixed point the sites can be held still: ½ tr((aaᵀ − K⁻¹) ∂K). `inverse` holds
-        # one triangle, and the correlation's slope is zero on the diagonal.
-        gap = (np.outer(0.5 * weights, weights) - inverse) * correlation
+        matrix.flat[:: len(y) + 1] += noise
+        weights, log_determinant = solve_and_invert(matrix, values)
+        if not censored:  # A plain regression, for which one factorisation is enough.
+            square = float(weights @ values)
+            sites.sd = 1 / ep.best_scale(1.0, len(y), square, 0.0, SD_PRIOR)
+            evidence = -0.5 * (
+                log_determinant + square / sites.sd**2 + len(y) * np.log(2 * np.pi * sites.sd**2)
+            )
+        # At EP's fixed point the sites can be held still, which leaves ½ tr((aaᵀ − K⁻¹) ∂K).
+        weights /= sites.sd
+        pairs = _pair_weights(correlation, weights, matrix)
         slope = [
-            np.vdot(gap, kernel.log_slope(j, distance / hyper.ranges[j]))
-            for j, distance in enumerate(self.distances)
+            pairs
+            @ kernel.log_slope(j, np.multiply(distance, 1 / hyper.ranges[j], dtype=np.float32))
+            for j, distance in enumerate(self._distances)
         ]
-        slope.append(0.5 * hyper.nugget * (weights @ weights - np.trace(inverse)))
+        slope.append(0.5 * hyper.nugget * (weights @ weights - np.trace(matrix)))
         z = (theta - self._centre) / self._spread
         z_sd = np.log(sites.sd / SD_PRIOR[0]) / SD_PRIOR[1]
         return 0.5 * (z @ z + z_sd**2) - evidence, z / self._spread - slope
 
-    def maximise(self, y: Array, role: Array, rounds: int, steps: int) -> Hyperparameters:
-        """Alternate between finding the runs that matter and L-BFGS on those runs alone."""
-        theta, loss = self._centre, np.inf
-        lower = np.append(self._centre[:-1] - 4, np.log(NUGGET_BOUNDS[0]))
-        upper = np.append(self._centre[:-1] + 4, np.log(NUGGET_BOUNDS[1]))
-        for _ in range(rounds):
-            sites = Sites.empty(len(y))
-            sites.update(self.covariance(_unpack(theta)), y, role)
-            runs = sites.observations(y, role)[0]
-            part = Evidence(
-                self.model, [d[runs][:, runs].copy() for d in self.distances], self.basis[runs]
-            )
-            result = minimize(
-                part.negative_log_posterior,
-                theta,
-                args=(
-                    y[runs],
-                    role[runs],
-                    Sites(sites.precision[runs], sites.value[runs], sites.sd),
-                ),
-                jac=True,
-                method="L-BFGS-B",
-                bounds=list(zip(lower, upper, strict=True)),
-                options={"maxiter": steps, "maxfun": steps + 3, "gtol": 0.5, "ftol": 1e-9},
-            )
-            if np.isfinite(result.fun):
-                theta, loss = result.x, result.fun
-        return replace(_unpack(theta), log_posterior=-loss)
+    def maximise(
+        self, y: Array, role: Array, start: Hyperparameters, steps: int
+    ) -> Hyperparameters:
+        """Find the runs that matter at `start`, then climb by L-BFGS on those runs alone."""
+        sites = Sites.empty(len(y))
+        if (role == ep.CENSORED).any():
+            sites.update(self.covariance(start), y, role)
+        runs = sites.observations(y, role)[0]
+        part = Evidence(self.model, runs, self)
+        data = y[runs], role[runs], Sites(sites.precision[runs], sites.value[runs], sites.sd)
+        # In steps of about the posterior's width, L-BFGS need not learn the scales for itself.
+        unit = _STEP * self._spread
+
+        def loss(position: Array) -> tuple[float, Array]:
+            value, gradient = part.negative_log_posterior(position * unit, *data)
+            return value, gradient * unit
+
+        lower = np.append(self._centre[:-1] - 4, np.log(NUGGET_BOUNDS[0])) / unit
+        upper = np.append(self._centre[:-1] + 4, np.log(NUGGET_BOUNDS[1])) / unit
+        result = minimize(
+            loss,
+            np.log([*start.ranges, start.nugget]) / unit,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=list(zip(lower, upper, strict=True)),
+            options={"maxiter": steps, "maxfun": steps + 3, "gtol": 0.4, "ftol": 1e-9},
+        )
+        if not np.isfinite(result.fun):
+            return start
+        return replace(_unpack(result.x * unit), log_posterior=-result.fun)
 
 
 def wet_scale(y: Array) -> float:

@@ -98,8 +98,9 @@ class Patch:
         y /= unit[:, None]
         ranges, nugget = np.empty((len(y), self.model.x.shape[1])), np.empty(len(y))
         sd, precision, value = np.empty(len(y)), np.zeros_like(y), np.zeros_like(y)
-        for part in _block_slices(block):
-            hyper = _shared_hyperparameters(evidence, y[part], role[part])
+        hyper = evidence.prior_median
+        for part in _block_slices(block):  # Each starts from its neighbour's optimum.
+            hyper = _shared_hyperparameters(evidence, y[part], role[part], hyper)
             ranges[part], nugget[part] = hyper.ranges, hyper.nugget
             covariance = evidence.covariance(hyper)
             sd[part] = _fit_cells(covariance, y[part], role[part], precision[part], value[part])
@@ -147,13 +148,15 @@ class Patch:
         return process.condition(self.model.x[runs], values[runs], fits.sd[0] ** 2, noise[runs])
 
 
-def _shared_hyperparameters(evidence: Evidence, y: Array, role: Array) -> Hyperparameters:
+def _shared_hyperparameters(
+    evidence: Evidence, y: Array, role: Array, start: Hyperparameters
+) -> Hyperparameters:
     """Those of the cell with the block's median count of wet runs."""
     typical = np.argsort((y > 0).sum(axis=1), kind="stable")[len(y) // 2]
     try:
-        return evidence.maximise(y[typical], role[typical], rounds=1, steps=_STEPS)
+        return evidence.maximise(y[typical], role[typical], start, _STEPS)
     except LinAlgError:
-        return evidence.prior_median
+        return start
 
 
 def _fit_cells(covariance: Array, y: Array, role: Array, precision: Array, value: Array) -> Array:

@@ -3,8 +3,13 @@
 Cells lie along the last axis, `LANES` at a time, so that every step runs across them in SIMD.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import log_ndtr
 
@@ -41,15 +46,51 @@ def normal_cdf(z: np.float32) -> np.float32:
     return _ONE - q if z > _ZERO else q
 
 
-@_fast
-def _blend(plane: Array, index: Array, weight: Array, out: Array) -> None:
-    a, b, c, d = plane[index[0]], plane[index[1]], plane[index[2]], plane[index[3]]
-    wa, wb, wc, wd = weight[0], weight[1], weight[2], weight[3]
-    for i in range(len(out)):
-        out[i] = (
-            wa * np.float32(a[i]) + wb * np.float32(b[i])
-            + wc * np.float32(c[i]) + wd * np.float32(d[i])
+@njit(inline="always", fastmath=True)
+def _blend(
+    nodes: Array, rows: int, index: Array, weight: Array, v: int, out: Array, at: int
+) -> None:
+    """Interpolate one plane, which starts at row `rows`, to volume point v."""
+    a, b, c, d = rows + index[v, 0], rows + index[v, 1], rows + index[v, 2], rows + index[v, 3]
+    wa, wb, wc, wd = weight[v, 0], weight[v, 1], weight[v, 2], weight[v, 3]
+    for i in range(nodes.shape[1]):
+        out[at, i] = (
+            wa * np.float32(nodes[a, i]) + wb * np.float32(nodes[b, i])
+            + wc * np.float32(nodes[c, i]) + wd * np.float32(nodes[d, i])
         )  # fmt: skip
+
+
+@njit(inline="always", fastmath=True)
+def _around(row: Array, at: int, starts: tuple, weights: tuple, lane: np.uintp) -> np.float32:
+    """Interpolate one plane's row to a direction point."""
+    (a, b, c, d), (wa, wb, wc, wd) = starts, weights
+    return (
+        wa * row[at, a + lane]
+        + wb * row[at, b + lane]
+        + wc * row[at, c + lane]
+        + wd * row[at, d + lane]
+    )
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    """Ask for a cache line without waiting for it. Any address is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), word(0), word(2), word(1)])
+
+    return types.void(types.int64), generate
+
+
+@njit(inline="always")
+def _aligned(size: int) -> Array:
+    """On a cache line. Otherwise every 64-byte load straddles two, at twice the cost."""
+    block = np.empty(size + 16, np.float32)
+    skip = (64 - np.int64(block.ctypes.data) % 64) // 4
+    return block[skip : skip + size]
 
 
 @_fast
@@ -67,72 +108,59 @@ def integrate(
     `ceiling` (tiles, layers, volumes, LANES) is the highest μ + REACH·s over all directions: a
     spline never passes its coefficients, so a volume whose level is above it adds nothing.
     """
-    width = nodes.shape[4]
-    mean, sd, own = (
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
-    )
-    ratio, bar, total = (
-        np.empty(LANES, np.float32),
-        np.empty(LANES, np.float32),
-        np.empty(LANES, np.float32),
-    )
-    means, sds, owns = mean.reshape(-1, LANES), sd.reshape(-1, LANES), own.reshape(-1, LANES)
-    for tile in range(first, len(nodes), step):
+    tiles, layers, _, volumes, width = nodes.shape
+    # No slices below: each would count a reference that the threads contend for.
+    rows, lanes = nodes.reshape(-1, width), np.uintp(LANES)
+    row, z = _aligned(3 * width).reshape(3, width), _aligned(len(direction_mass) * LANES)
+    origin = np.int64(nodes.ctypes.data)
+    ratio, bar = _aligned(LANES), _aligned(LANES)
+    for tile in range(first, tiles, step):
         for lane in range(LANES):
             ratio[lane] = scale[tile, MEAN, lane] / scale[tile, SD, lane]
-        for layer in range(nodes.shape[1]):
-            planes = nodes[tile, layer]
+        for layer in range(layers):
             for v in range(len(volume_mass)):
-                wanted = False
+                wanted = 0
                 for tap in range(4):
-                    highest = ceiling[tile, layer, volume_index[v, tap]]
                     for lane in range(LANES):
                         t = level[tile, lane] * volume_factor[v]
-                        wanted |= (t >= 0) & (t < highest[lane])
-                if not wanted:
+                        wanted += (t >= 0) & (t < ceiling[tile, layer, volume_index[v, tap], lane])
+                if wanted == 0:
                     continue
-                _blend(planes[MEAN], volume_index[v], volume_weight[v], mean)
-                _blend(planes[SD], volume_index[v], volume_weight[v], sd)
-                if shift != 0:
-                    _blend(planes[EMULATOR_SD], volume_index[v], volume_weight[v], own)
-                    for d in range(len(means)):
-                        for lane in range(LANES):
-                            means[d, lane] += shift * owns[d, lane] / ratio[lane]
+                for plane in range(3 if shift else 2):
+                    start = ((tile * layers + layer) * 3 + plane) * volumes
+                    _blend(rows, start, volume_index, volume_weight, v, row, plane)
+                # The mean's row becomes μ − t, in steps of the sd's scale.
                 for lane in range(LANES):
-                    bar[lane] = level[tile, lane] * volume_factor[v] / scale[tile, MEAN, lane]
-                    total[lane] = 0
+                    bar[lane] = level[tile, lane] * volume_factor[v] / scale[tile, SD, lane]
+                for d in range(width // LANES):
+                    for lane in range(LANES):
+                        i = np.uintp(d * LANES + lane)
+                        row[MEAN, i] = row[MEAN, i] * ratio[lane] - bar[lane]
+                if shift:
+                    for i in range(width):
+                        row[MEAN, i] += shift * row[EMULATOR_SD, i]
+                coming = (tile * layers + layer) * 3 * volumes + np.int64(volume_index[v, 3]) + 1
                 for d in range(len(direction_mass)):
-                    i, j, k, m = (
-                        direction_index[d, 0],
-                        direction_index[d, 1],
-                        direction_index[d, 2],
-                        direction_index[d, 3],
-                    )
-                    wi, wj, wk, wm = (
-                        direction_weight[d, 0],
-                        direction_weight[d, 1],
-                        direction_weight[d, 2],
-                        direction_weight[d, 3],
-                    )
+                    # The next volume's coefficients arrive from memory while this one is computed.
+                    for plane in MEAN, SD:
+                        address = origin + 2 * ((coming + plane * volumes) * width + d * LANES)
+                        _prefetch(address)
+                        _prefetch(address + 64)
+                    at, by = direction_index, direction_weight
+                    starts = at[d, 0] * lanes, at[d, 1] * lanes, at[d, 2] * lanes, at[d, 3] * lanes
+                    weights = by[d, 0], by[d, 1], by[d, 2], by[d, 3]
+                    for lane in range(LANES):
+                        sd = max(_around(row, SD, starts, weights, np.uintp(lane)), _ONE)
+                        z[np.uintp(d * LANES + lane)] = (
+                            _around(row, MEAN, starts, weights, np.uintp(lane)) / sd
+                        )
+                for i in range(len(z)):  # One long loop hides the polynomial's latency.
+                    z[i] = normal_cdf(z[i])
+                bar[:] = 0
+                for d in range(len(direction_mass)):
                     mass = direction_mass[d]
                     for lane in range(LANES):
-                        mu = (
-                            wi * means[i, lane]
-                            + wj * means[j, lane]
-                            + wk * means[k, lane]
-                            + wm * means[m, lane]
-                        )
-                        s = (
-                            wi * sds[i, lane]
-                            + wj * sds[j, lane]
-                            + wk * sds[k, lane]
-                            + wm * sds[m, lane]
-                        )
-                        total[lane] += mass * normal_cdf(
-                            (mu - bar[lane]) * ratio[lane] / max(s, _ONE)
-                        )
+                        bar[lane] += mass * z[np.uintp(d * LANES + lane)]
                 mass = layer_mass[layer] * volume_mass[v]
                 for lane in range(LANES):
-                    out[tile, lane] += mass * total[lane]
+                    out[tile, lane] += mass * bar[lane]

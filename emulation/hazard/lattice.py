@@ -8,95 +8,54 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from emulation import cache, files
+from emulation import cache
 from emulation.arrays import Array
-from emulation.ensemble.inputs import DIRECTION, VOLUME, Design
-from emulation.grid.blocks import CellFits, Patch
+from emulation.ensemble.inputs import DIRECTION, VOLUME
 from emulation.grid.emulator import Emulator
-from emulation.grid.tasks import Compute, Task
+from emulation.grid.tasks import Compute
 from emulation.hazard import exceedance
-from emulation.hazard.exceedance import EMULATOR_SD, LANES, MEAN, REACH, SD
-from emulation.hazard.layers import Layer, layer_mass, link_layers, plan
-from emulation.hazard.quadrature import Quadrature
+from emulation.hazard.exceedance import EMULATOR_SD, LANES, MEAN, SD
+from emulation.hazard.quadrature import Points, Quadrature
 from emulation.hazard.scenario import Scenario
 from emulation.hazard.splines import Axis
+from emulation.hazard.tiles import FILES, build
 
 # Part of the cache key: change it whenever the same fit would give another lattice.
 SETTINGS = "1"
-VOLUME_NODES, DIRECTION_NODES = 20, 24
-_CELLS_A_TASK = 4 * LANES
-_FILES = ("mass", "scale", "ceiling", "nodes")  # The last to be written marks a lattice as whole.
+_POINTS_A_NODE = 1.25
 _THREADS = min(os.cpu_count() or 1, 8)
 _POOL = ThreadPoolExecutor(_THREADS, "lattice")
 
 
-def _axes(design: Design) -> tuple[Axis, Axis]:
-    arc = design.inputs.get(DIRECTION)
-    return Axis(VOLUME_NODES, False), Axis(DIRECTION_NODES, arc.periodic) if arc else Axis(1, True)
+def _refinement(nodes: Array, scale: Array) -> int:
+    """How many times more volume points a sharp emulator needs.
 
-
-def _tiles(
-    patch: Patch, fits: CellFits, names: list[str], layers: list[Layer], axes: tuple[Axis, Axis]
-) -> list[Array]:
-    """Spline coefficients as 16-bit steps, which halves what a map reads; the steps; the ceilings."""
-    values = link_layers(patch, fits, names, layers, axes[0].nodes, axes[1].nodes)
-    values = np.nan_to_num(axes[0].coefficients() @ values @ axes[1].coefficients().T)
-    values = np.pad(values, [(0, -len(values) % LANES)] + [(0, 0)] * 4)
-    peak = np.abs(values).max(axis=(1, 3, 4))
-    scale = np.maximum([peak[:, MEAN], peak[:, SD:].max(axis=1)], 1e-20).T / 32767
-    ceiling = (values[:, :, MEAN] + REACH * values[:, :, SD]).max(axis=-1)
-    steps = (values / scale[:, None, [MEAN, SD, SD], None, None]).round().astype(np.int16)
-    tiled = (a.reshape(-1, LANES, *a.shape[1:]) for a in (steps, scale, ceiling))
-    return [np.ascontiguousarray(np.moveaxis(a, 1, -1)) for a in tiled]
-
-
-def _build(entry: Path, emulator: Emulator, scenario: Scenario, compute: Compute) -> None:
-    design = emulator.ensemble.design
-    axes, tiles = _axes(design), -(-len(emulator.fits) // LANES)
-    layers = plan(design.inputs, scenario.linked, axes[0].nodes)
-    shape = (tiles, len(layers), 3, axes[0].size, axes[1].size * LANES)
-    scale = np.empty((tiles, 2, LANES), np.float32)
-    ceiling = np.empty((tiles, len(layers), axes[0].size, LANES), np.float32)
-    step = _CELLS_A_TASK if len(layers) <= 6 else LANES
-
-    def prepare(start: int) -> Task:
-        return partial(
-            _tiles, *emulator.part(start, start + step), list(design.inputs), layers, axes
-        )
-
-    # Tiles go straight to disk, so memory does not grow with the grid.
-    with files.atomic(entry / "nodes.npy") as scratch, scratch.open("wb") as file:
-        header = {"descr": np.dtype(np.int16).str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        origin = file.tell()
-
-        def collect(start: int, result: list[Array]) -> None:
-            part, first = result[0], start // LANES
-            rows = slice(first, first + len(part))
-            scale[rows], ceiling[rows] = result[1:]
-            file.seek(origin + first * part[0].nbytes)
-            file.write(part.data)
-
-        label = f"Building the lattice for {emulator.method.name}"
-        compute.run(label, range(0, len(emulator.fits), step), prepare, collect)
-        mass = np.array([layer_mass(layer) for layer in layers], np.float32)
-        for name, array in zip(_FILES, (mass, scale, ceiling), strict=False):
-            with files.atomic(entry / f"{name}.npy") as small, small.open("wb") as target:
-                np.save(target, array)
+    Where the mean climbs many sds from node to node, Φ is all but a step, and a sum over coarse
+    points would be off by up to half a point's mass.
+    """
+    sample = slice(0, None, len(nodes) // 6 + 1)
+    planes = nodes[sample, 0].reshape(*nodes[sample, 0].shape[:3], -1, LANES).astype(np.float32)
+    mean, sd = (planes[:, i] * scale[sample, i, None, None] for i in (MEAN, SD))
+    wet = (mean[:, 1:] > 0) & (sd[:, 1:] > 0)
+    climb = np.abs(np.diff(mean, axis=1))[wet] / sd[:, 1:][wet]
+    return int(np.clip(np.ceil(np.median(climb) / 2.5), 1, 6)) if len(climb) else 1
 
 
 @lru_cache(maxsize=8)
-def _load(entry: Path) -> tuple[Array, ...]:
-    arrays = (np.load(entry / f"{name}.npy", mmap_mode="r", allow_pickle=False) for name in _FILES)
+def _load(entry: Path) -> tuple[Array, Array, Array, Array, int]:
+    mass, scale, ceiling, nodes = (
+        np.asarray(np.load(entry / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+        for name in FILES
+    )
     cache.mark_used(entry)
-    return tuple(map(np.asarray, arrays))
+    return mass, scale, ceiling, nodes, _refinement(nodes, scale)
 
 
 def _entry(emulator: Emulator, scenario: Scenario) -> Path:
@@ -112,6 +71,7 @@ class Lattice:
     scale: Array
     ceiling: Array
     nodes: Array
+    refinement: int
 
     @classmethod
     def cached(cls, emulator: Emulator, scenario: Scenario) -> "Lattice | None":
@@ -127,8 +87,24 @@ class Lattice:
         entry = _entry(emulator, scenario)
         with cache.writing(entry):
             if not cls.cached(emulator, scenario):
-                _build(entry, emulator, scenario, compute)
+                build(entry, emulator, scenario, compute)
             return cls(emulator, *_load(entry))
+
+    @property
+    def _axes(self) -> tuple[Axis, Axis]:
+        arc = self.emulator.ensemble.design.inputs.get(DIRECTION)
+        closed = bool(arc and not arc.periodic)
+        return Axis(self.nodes.shape[3] - 2, False), Axis(
+            self.nodes.shape[4] // LANES - 2 * closed, not closed
+        )
+
+    def points(self, scenario: Quadrature) -> tuple[Points, Points]:
+        """The volumes and directions that a map sums over."""
+        volume, direction = self._axes
+        count = round(_POINTS_A_NODE * volume.size * self.refinement)
+        return scenario.fine_volume.pooled(count, False), scenario.fine_direction.pooled(
+            max(direction.count, 24), direction.periodic
+        )
 
     def _volume_factor(self, unit: Array) -> Array:
         volume = self.emulator.ensemble.design.inputs[VOLUME].from_unit(unit)
@@ -143,10 +119,9 @@ class Lattice:
         level = np.full(self.scale[:, 0].shape, -1, single)
         level.flat[: len(fits)] = self.emulator.method.level(height)
         arguments = [self.nodes, self.scale, self.ceiling, self.layer_mass, level, single(shift)]
-        arguments.append(self._volume_factor(points.volume.unit).astype(single))
-        for axis, along in zip(
-            _axes(points.ensemble.design), (points.volume, points.direction), strict=True
-        ):
+        both = self.points(points)
+        arguments.append(self._volume_factor(both[0].unit).astype(single))
+        for axis, along in zip(self._axes, both, strict=True):
             index, weight = axis.taps(along.unit)
             arguments += [index.astype(np.uint32), weight.astype(single), along.mass.astype(single)]
         out = np.zeros(level.shape, single)
@@ -161,7 +136,7 @@ class Lattice:
     ) -> Array:
         """P(h > height) for one cell, at each unit volume and direction: (heights, volumes, directions)."""
         tile, lane = divmod(position, LANES)
-        along, around = _axes(self.emulator.ensemble.design)
+        along, around = self._axes
         nodes = (
             self.nodes[tile, ..., lane::LANES] * self.scale[tile, [MEAN, SD, SD], lane, None, None]
         )

@@ -99,10 +99,12 @@ def link_layers(
     layers: list[Layer],
     volume: Array,
     direction: Array,
+    sparse: tuple[Array, Array] | None = None,
 ) -> Array:
     """(cells, layers, 3, volumes, directions): the latent mean, its sd, and the emulator's own sd.
 
-    The last leaves out the spread due to the linked inputs.
+    The last leaves out the spread due to the linked inputs. It is the costly part, so it can be
+    found at `sparse` directions: their values, and the matrix that interpolates from them.
     """
     # Axes: layers, points of the rule, volumes, directions.
     centre = {VOLUME: volume.reshape(1, 1, -1, 1), DIRECTION: direction.reshape(1, 1, 1, -1)}
@@ -110,9 +112,10 @@ def link_layers(
     random = [n for n in layers[0] if any(np.ptp(x[n].nodes, axis=0).max() > 1e-9 for x in layers)]
     # Within a slice the inputs' effects all but add, so each is varied with the others held.
     varied = [centre | {n: np.array([x[n].nodes for x in layers])[..., None]} for n in random]
-    middle, variance, *means = patch.latent(
-        fits, *([at[n] for n in names] for at in (centre, *varied))
-    )
+    few, spread = sparse or (direction, np.eye(len(direction)))
+    points = centre | {DIRECTION: few.reshape(1, 1, 1, -1)}, centre, *varied
+    _, variance, middle, *means = patch.latent(fits, *([at[n] for n in names] for at in points))
+    variance = np.exp(np.log(variance) @ spread.T)
     mean, total = middle.copy(), variance.copy()
     for name, each in zip(random, means, strict=True):
         weights = np.array([x[name].weights for x in layers])[..., None]

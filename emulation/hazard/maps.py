@@ -124,8 +124,11 @@ def height(
 
 def _nearest_run(points: Quadrature) -> int:
     """To the one flow of a fixed scenario, with the linked inputs at their medians."""
-    design, volume = points.ensemble.design, points.inputs[VOLUME].from_unit(points.volume.unit)
-    target = {VOLUME: points.volume.unit, DIRECTION: points.direction.unit}
+    design, volume = (
+        points.ensemble.design,
+        points.inputs[VOLUME].from_unit(points.fine_volume.unit),
+    )
+    target = {VOLUME: points.fine_volume.unit, DIRECTION: points.fine_direction.unit}
     for name, linked in points.scenario.linked.items():
         target[name] = points.inputs[name].to_unit(linked.ppf(np.array([0.5]), volume))
     squares = np.zeros(len(design))

@@ -1,7 +1,7 @@
 """A scenario as weighted points in an ensemble's design, and how much of it falls outside."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from emulation.errors import InputError
 from emulation.hazard import distributions as kinds
 from emulation.hazard.scenario import Scenario
 
-VOLUME_POINTS, DIRECTION_POINTS = 32, 32
-_FINE = 64 * VOLUME_POINTS
+_FINE = 2016
+_VOLUMES = np.linspace(0, 1, 2001)
 _TAIL = 1e-8
 
 
@@ -64,6 +64,17 @@ def linked_tails(given: kinds.Linked, design: Input, volume: Array) -> tuple[Arr
     return given.cdf(low, volume), 1 - given.cdf(high, volume)
 
 
+@lru_cache(maxsize=64)
+def _by_volume(given: kinds.Linked, design: Input, volumes: Input) -> tuple[Array, Array]:
+    """At `_VOLUMES`, the chance of being outside the design, and of being held up by a floor."""
+    volume = volumes.from_unit(_VOLUMES)
+    beyond, held = np.add(*linked_tails(given, design, volume)) + 0 * volume, 0 * volume
+    if isinstance(given, kinds.VolumeRelation) and given.floor:
+        free = given.model_copy(update={"floor": None, "bound": "censored"})
+        held = free.cdf(given.floor, volume)
+    return beyond, held
+
+
 @dataclass(frozen=True, eq=False)
 class Quadrature:
     """A completed scenario, laid over an ensemble's design."""
@@ -103,14 +114,6 @@ class Quadrature:
     def _periodic(self) -> bool:
         return DIRECTION not in self.inputs or self.inputs[DIRECTION].periodic
 
-    @cached_property
-    def volume(self) -> Points:
-        return self.fine_volume.pooled(VOLUME_POINTS, periodic=False)
-
-    @cached_property
-    def direction(self) -> Points:
-        return self.fine_direction.pooled(DIRECTION_POINTS, self._periodic)
-
     @property
     def share_above(self) -> float:
         """Of flows larger than any that was simulated."""
@@ -121,13 +124,14 @@ class Quadrature:
     def _beyond(self) -> dict[str, Array]:
         """The chance that each input is outside the design, at each point of `fine_volume`."""
         fine, arc = self.fine_volume, self.fine_direction
-        volume = self.inputs[VOLUME].from_unit(fine.unit.clip(0, 1))
         beyond = {VOLUME: outside(fine.unit) * 1.0}
         if not self._periodic:
             beyond[DIRECTION] = arc.mass[outside(arc.unit)].sum()
-        for name, given in self.scenario.linked.items():
-            beyond[name] = np.add(*linked_tails(given, self.inputs[name], volume))
-        return beyond
+        return beyond | {name: self._linked(name)[0] for name in self.scenario.linked}
+
+    def _linked(self, name: str) -> list[Array]:
+        tables = _by_volume(self.scenario.linked[name], self.inputs[name], self.inputs[VOLUME])
+        return [np.interp(self.fine_volume.unit, _VOLUMES, table) for table in tables]
 
     @property
     def shares(self) -> dict[str, float]:
@@ -142,9 +146,8 @@ class Quadrature:
     @property
     def share_on_floor(self) -> float:
         """Of flows whose friction would be lower but for the relation's floor."""
-        relation, fine = self.scenario.linked.get(FRICTION), self.fine_volume
-        if not (isinstance(relation, kinds.VolumeRelation) and relation.floor):
-            return 0.0
-        free = relation.model_copy(update={"floor": None, "bound": "censored"})
-        volume = self.inputs[VOLUME].from_unit(fine.unit.clip(0, 1))
-        return float(fine.mass @ free.cdf(relation.floor, volume))
+        return (
+            float(self.fine_volume.mass @ self._linked(FRICTION)[1])
+            if self.scenario.friction
+            else 0.0
+        )

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -98,8 +99,7 @@ class Scenario(Section):
 
     @classmethod
     def default(cls, ensemble: Ensemble) -> "Scenario":
-        ranges, text = design_ranges(ensemble.design), next(iter(ensemble.scenarios.values()), None)
-        return cls.from_toml(text).filled(ranges) if text else ranges
+        return _default(ensemble.design, next(iter(ensemble.scenarios.values()), None))
 
     def filled(self, default: "Scenario") -> "Scenario":
         sections = {
@@ -201,6 +201,12 @@ class Scenario(Section):
         return f"flow deeper than {self.h_crit:g} m" if self.h_crit else "any flow"
 
 
+@lru_cache(maxsize=16)
+def _default(design: Design, text: str | None) -> Scenario:
+    return Scenario.from_toml(text).filled(design_ranges(design)) if text else design_ranges(design)
+
+
+@lru_cache(maxsize=16)
 def design_ranges(design: Design) -> Scenario:
     inputs = dict(design.inputs)
     if VOLUME not in inputs:

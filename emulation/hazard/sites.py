@@ -101,8 +101,9 @@ class _Spot:
             return values
 
         def total(points: Quadrature, shift: float) -> Array:
-            each = self.conditional(points.volume.unit, points.direction.unit, heights, shift)
-            return (each @ points.direction.mass @ points.volume.mass).clip(0, 1)
+            volume, direction = self.engine.lattice.points(points)
+            each = self.conditional(volume.unit, direction.unit, heights, shift)
+            return (each @ direction.mass @ volume.mass).clip(0, 1)
 
         central, engines = total(self.engine.points, 0.0), self.engine.with_shapes(shape_range)
         low = np.min([central, *(total(each.points, -SHIFT) for each in engines)], axis=0)
@@ -213,12 +214,13 @@ def disaggregation(
     """The `contribution` of each (volume, bearing). They sum to the map's value at the site."""
     spot = _Spot.of(Engine.of(fit, scenario, method), site)
     points, h_crit = spot.engine.points, spot.engine.scenario.h_crit
-    parts = spot.conditional(points.volume.unit, points.direction.unit, h_crit)[0]
-    parts *= np.outer(points.volume.mass, points.direction.mass)
+    volume, direction = spot.engine.lattice.points(points)
+    parts = spot.conditional(volume.unit, direction.unit, h_crit)[0]
+    parts *= np.outer(volume.mass, direction.mass)
     parts *= points.scenario.over_period(parts.sum()) / max(parts.sum(), 1e-300)
     coords = {
-        "volume": ("volume", points.inputs[VOLUME].from_unit(points.volume.unit), {"units": "m3"}),
-        "bearing": _direction_coordinate(fit.ensemble, points.direction.unit),
+        "volume": ("volume", points.inputs[VOLUME].from_unit(volume.unit), {"units": "m3"}),
+        "bearing": _direction_coordinate(fit.ensemble, direction.unit),
     }
     attrs = spot.attrs(f"Which flows cause the hazard at {spot.place.name}")
     return xr.Dataset({"contribution": (("volume", "bearing"), parts)}, coords, attrs).sortby(

@@ -78,7 +78,7 @@ def test_known_answer(inputs, h_crit):
     fit = Fit.train(toy(128, ranges={name: RANGES[name] for name in inputs}))
     expected = np.minimum(10 ** (-0.5 * (onset(6) + h_crit**0.5 - 4)), 1)
     found = probability(fit, Scenario().replace(volume=PARETO, h_crit=h_crit))[0]
-    np.testing.assert_allclose(found, expected, rtol=0.08)
+    np.testing.assert_allclose(found, expected, rtol=0.04)
 
 
 def test_further_inputs_are_fixed_or_integrated_out():
@@ -96,11 +96,23 @@ def test_further_inputs_are_fixed_or_integrated_out():
     }
     scenario = Scenario().replace(volume=PARETO, h_crit=0.25, inputs=fixed)
     np.testing.assert_allclose(
-        probability(fit, scenario)[0, 1:], 10 ** (-0.5 * (onset(6)[1:] - 4)), rtol=0.08
+        probability(fit, scenario)[0, 1:], 10 ** (-0.5 * (onset(6)[1:] - 4)), rtol=0.03
     )
     spread = {"internal_friction": {"kind": "normal", "mean": 28, "sd": 3}}
     scenario = scenario.replace(inputs=spread).completed(fit.ensemble)
     assert l1_error(probability(fit, scenario), monte_carlo(fit, scenario)) < 0.02
+
+
+@pytest.mark.parametrize("width", [40, 7])
+def test_the_lattice_keeps_up_with_a_narrow_valley_and_a_precise_emulator(width):
+    def valley(values):
+        return 2.5 * np.exp(-0.5 * (((values["direction"] + 80) % 360 - 180) / width) ** 2) - 1.5
+
+    fit = Fit.train(toy(400, change=valley))
+    base = Scenario().replace(volume=PARETO, friction={"kind": "fixed", "value": 12})
+    for direction in {"kind": "uniform"}, {"kind": "fixed", "bearing": 97}:
+        scenario = base.replace(direction=direction)
+        assert l1_error(probability(fit, scenario), monte_carlo(fit, scenario, count=16384)) < 0.02
 
 
 def test_a_design_over_an_arc_across_north():

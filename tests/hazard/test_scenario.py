@@ -70,7 +70,8 @@ def test_the_points_hold_all_the_mass(small, paper, log_minimum, shape, bearing,
         direction={"kind": "von_mises", "bearing": bearing, "concentration": concentration},
     )
     points = Quadrature(small, scenario)
-    assert (points.volume.mass.sum(), points.direction.mass.sum()) == pytest.approx((1, 1))
+    pooled = points.fine_volume.pooled(28, False), points.fine_direction.pooled(24, True)
+    assert [each.mass.sum() for each in pooled] == pytest.approx([1, 1])
     assert points.share_above == pytest.approx((10**log_minimum / 1e9) ** shape, abs=1e-12)
 
 
