@@ -33,7 +33,8 @@ _POLL_MS, _REST_MS = 500, 150
 def _notice(problem: Exception | None) -> str:
     if isinstance(problem, Pending):
         bar = f'<progress value="{problem.fraction:.3f}" aria-label="Progress"></progress>'
-        return f'<div class="notice" role="status">{escape(problem.label)}: {problem.fraction:.0%}{bar}</div>'
+        text = f"{escape(problem.label)}: {problem.fraction:.0%}"
+        return f'<div class="notice" role="status">{text}{bar}</div>'
     return _alert(explain(problem)) if problem else ""
 
 

@@ -52,7 +52,7 @@ class Jobs:
         work: Callable[[Compute], Any],
         keep: bool = True,
     ) -> Any:
-        """Start the work if need be, and raise Pending until it is done. A failure is raised once."""
+        """Start the work if need be; raise Pending until it is done. A failure is raised once."""
         with self._lock:
             if lane not in self._lanes:
                 self._lanes[lane] = queue.SimpleQueue()

@@ -1,4 +1,4 @@
-"""Redrawing without a queue: at most one frame is being made or painted, always of the newest state."""
+"""Redrawing without a queue: one frame is made or painted at a time, of the newest state."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor

@@ -15,10 +15,10 @@ Product = Literal["probability", "confidence", "height", "flow", "change", "comp
 
 PAPER_METHODS = ("censored", "without-zeros", "with-zeros", "censored-raw")
 ASSUMPTIONS = {
-    "censored": "The default: a dry run means “not reached”, and depth is scaled so that small flows count too.",
+    "censored": "The default: a dry run means “not reached”, and errors scale with the flow.",
     "without-zeros": "The paper’s (a): dry runs are thrown away, as if they said nothing.",
     "with-zeros": "The paper’s (b): a dry run is an ordinary measurement of 0 m.",
-    "censored-raw": "The paper’s (c): a dry run means “not reached”, with one error scale for all flow sizes.",
+    "censored-raw": "The paper’s (c): a dry run means “not reached”; errors ignore flow size.",
     "log": "Common practice: log(1 + depth), with dry runs as ordinary measurements.",
     "count": "No emulator: the weighted share of simulated runs that are deep enough.",
 }

@@ -18,7 +18,7 @@ _HALF_WORLD = 20_037_508.34
 
 
 def _elevation(path: Path, grid: Grid) -> xr.DataArray:
-    """Over the grid, warped by GDAL to twice the drawn resolution so that any size of file is quick."""
+    """Over the grid, at twice the drawn resolution. GDAL reads only what that needs."""
     import rasterio
     from rasterio.vrt import WarpedVRT
 
@@ -32,9 +32,16 @@ def _elevation(path: Path, grid: Grid) -> xr.DataArray:
             # Where either has no CRS, the two are taken to share their coordinates.
             crs = source.crs or grid.crs or "EPSG:3857"
             with WarpedVRT(
-                source, src_crs=crs, crs=grid.crs or crs, transform=transform, width=width,
-                height=height, resampling=rasterio.enums.Resampling.cubic_spline, dtype="float32", nodata=np.nan,
-            ) as warped:  # fmt: skip
+                source,
+                src_crs=crs,
+                crs=grid.crs or crs,
+                transform=transform,
+                width=width,
+                height=height,
+                resampling=rasterio.enums.Resampling.cubic_spline,
+                dtype="float32",
+                nodata=np.nan,
+            ) as warped:
                 values = warped.read(1)[::-1]
     except rasterio.errors.RasterioError as error:
         raise InputError(f"{path} cannot be read as a raster of elevations: {error}") from error

@@ -18,7 +18,7 @@ DRY_COLOUR = "#ffffff"
 
 
 def _rounded_corners(line: Array) -> Array:
-    """Chaikin's corner cutting. Smoothing the field instead would erase narrow, hazardous valleys."""
+    """Chaikin's corner cutting. Smoothing the field instead would erase narrow valleys."""
     cut = np.empty((2 * len(line) - 2, 2))
     cut[::2], cut[1::2] = 0.75 * line[:-1] + 0.25 * line[1:], 0.25 * line[:-1] + 0.75 * line[1:]
     closed = (line[0] == line[-1]).all()
@@ -100,7 +100,7 @@ def joined(lines: list[Array]) -> Array:
 
 
 def sea(grid: Grid, landmarks: Landmarks) -> list[Array]:
-    """The grid's outline, anticlockwise, and each outline of land, clockwise: a polygon with holes."""
+    """A polygon with holes: an anticlockwise frame, and each outline of land, clockwise."""
     corners = np.vstack([np.reshape(grid.bounds, (2, 2)), *landmarks.land])
     (west, south), (east, north) = corners.min(axis=0), corners.max(axis=0)
     rings = [np.array([(west, south), (east, south), (east, north), (west, north), (west, south)])]

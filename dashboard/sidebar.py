@@ -200,9 +200,11 @@ class Period:
             "Period (years)", on_change=lambda v: self._put(years=v), **logarithmic(0.01, 1000)
         )
         self._rate = Quantity(
-            "Rate (flows a year)", help="Of the flows that the volume distribution describes.",
-            on_change=lambda v: self._put(flows_per_year=v, note=None), **logarithmic(0.001, 100),
-        )  # fmt: skip
+            "Rate (flows a year)",
+            help="Of the flows that the volume distribution describes.",
+            on_change=lambda v: self._put(flows_per_year=v, note=None),
+            **logarithmic(0.001, 100),
+        )
         self._note = Markup()
         self.panel = pn.Column(self._kind, sizing_mode="stretch_width")
         state.follow(self._display)
@@ -241,9 +243,12 @@ class Sidebar:
         names = {"": "Custom", **{name: name for name in self._presets}}
         self._preset = Choice("Scenario", names, heading=True, on_change=self._load_preset)
         self._h_crit = Quantity(
-            "Critical height (m)", help="A flow deeper than this counts as hazardous. Type 0 for any flow.",
-            margin=(8, 0, 2, 0), on_change=lambda value: state.edit(h_crit=value), **logarithmic(0.05, 50),
-        )  # fmt: skip
+            "Critical height (m)",
+            help="A flow deeper than this counts as hazardous. Type 0 for any flow.",
+            margin=(8, 0, 2, 0),
+            on_change=lambda value: state.edit(h_crit=value),
+            **logarithmic(0.05, 50),
+        )
         kinds = {VOLUME: fields.volume_kinds, DIRECTION: fields.direction_kinds}
         self._editors = {
             name: Editor(

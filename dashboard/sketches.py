@@ -23,12 +23,14 @@ def volume_sketch(volume: Volume, design: Input) -> str:
     line = " ".join(f"{x(a):.1f},{b:.1f}" for a, b in zip(at, y, strict=True))
     left, right = x(np.log10(design.low)), x(np.log10(design.high))
     return (
-        '<svg class="sketch" width="174" height="106" role="img" aria-label="The chance of a larger flow, against the simulated range">'
+        '<svg class="sketch" width="174" height="106" role="img" '
+        'aria-label="The chance of a larger flow, against the simulated range">'
         f'<text x="0" y="9">Chance of a larger flow</text>'
         f'<rect x="{left:.1f}" y="14" width="{right - left:.1f}" height="66" fill="#e2e0da"/>'
         f'<polyline points="{line}" fill="none" stroke="{_FILL}" stroke-width="2"/>'
         '<path d="M32 14V80H170" fill="none" stroke="#8b9299"/>'
-        '<g text-anchor="end"><text x="29" y="21">100%</text><text x="29" y="51">1%</text><text x="31" y="82">0.01%</text></g>'
+        '<g text-anchor="end"><text x="29" y="21">100%</text><text x="29" y="51">1%</text>'
+        '<text x="31" y="82">0.01%</text></g>'
         f'<g text-anchor="middle"><text x="{left:.1f}" y="92">{scientific(design.low)}</text>'
         f'<text x="{right:.1f}" y="92">{scientific(design.high)}</text>'
         '<text x="101" y="103">simulated range, m³</text></g></svg>'
@@ -45,7 +47,9 @@ def compass_rose(direction: Direction) -> str:
         (x0, x1), (y0, y1) = r * np.sin(ends), -r * np.cos(ends)
         petals.append(f"M0 0L{x0:.1f} {y0:.1f}A{r:.1f} {r:.1f} 0 0 1 {x1:.1f} {y1:.1f}Z")
     return (
-        '<svg class="sketch" width="96" height="106" viewBox="-48 -55 96 106" role="img" aria-label="Compass rose of flow directions">'
+        '<svg class="sketch" width="96" height="106" viewBox="-48 -55 96 106" role="img" '
+        'aria-label="Compass rose of flow directions">'
         f'<circle r="36" fill="#e2e0da"/><path d="{"".join(petals)}" fill="{_FILL}"/>'
-        '<g text-anchor="middle"><text y="-39">N</text><text x="42" y="4">E</text><text y="46">S</text><text x="-43" y="4">W</text></g></svg>'
+        '<g text-anchor="middle"><text y="-39">N</text><text x="42" y="4">E</text>'
+        '<text y="46">S</text><text x="-43" y="4">W</text></g></svg>'
     )

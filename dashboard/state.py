@@ -136,7 +136,7 @@ class Workspace:
             )
 
     def warm_up(self) -> None:
-        """Get the first map ready while the browser starts. A failure is left for the page to show."""
+        """Get the first map ready while the browser starts. The page will show any failure."""
         with suppress(InputError):
             while True:
                 with suppress(Pending):
@@ -177,7 +177,7 @@ def draft(scenario: Scenario) -> dict[str, Any]:
 
 
 class State(param.Parameterized):
-    """One visitor's. `settings` is replaced, never changed, so a frame can be drawn from a snapshot."""
+    """One visitor's. `settings` is replaced, never changed, so a frame can use a snapshot."""
 
     settings = param.ClassSelector(class_=Settings, instantiate=False)
     message = param.String(doc="Why the visitor's last action failed.")

@@ -36,6 +36,11 @@ def tag(name: str, text: str, kind: str = "") -> str:
     return f'<{name} class="{kind}">{escape(text)}</{name}>' if text else ""
 
 
+def key(label: str, background: str) -> str:
+    """An entry of a legend."""
+    return f'<span><i style="background:{background}"></i>{escape(label)}</span>'
+
+
 class Control(JSComponent):
     kind = param.String()
     label = param.String()
@@ -66,8 +71,12 @@ class Input(Control):
 
     def __init__(self, *args: Any, on_change: Callable[[Any], None], **params: Any):
         super().__init__(*args, **params)
-        self._showing = False
-        self.param.watch(lambda event: self._showing or on_change(event.new), "value")
+        self._showing, self._on_change = False, on_change
+        self.param.watch(self._changed, "value")
+
+    def _changed(self, event: Any) -> None:
+        if not self._showing:
+            self._on_change(event.new)
 
     def display(self, value: Any) -> None:
         """Show a value that came from elsewhere, without reporting it as the visitor's."""
@@ -107,9 +116,13 @@ class Buttons(Control):
     """`act(action)` may return a slow function that makes a file, which runs off the event loop."""
 
     def __init__(
-        self, label: str, options: Mapping[str, str], act: Callable[[str], Callable[[], File] | None],
-        report: Callable[[str], None], **params: Any,
-    ):  # fmt: skip
+        self,
+        label: str,
+        options: Mapping[str, str],
+        act: Callable[[str], Callable[[], File] | None],
+        report: Callable[[str], None],
+        **params: Any,
+    ):
         super().__init__(label, options, **params)
         self._act, self._report = act, report
         self.on_msg(self._pressed)

@@ -1,4 +1,4 @@
-"""Write the coastline, places and presets of this folder into ensemble.nc. Run after editing them."""
+"""Write this folder's coastline, places and presets into ensemble.nc."""
 
 import json
 from pathlib import Path

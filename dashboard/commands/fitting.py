@@ -75,7 +75,8 @@ def predict(
     files.write_netcdf(output, prediction)
     if clamped := int(prediction["outside_design"].sum()):
         say(
-            f"{clamped} runs lie outside the design and are predicted at its edge, which can understate them; see outside_design."
+            f"{clamped} runs lie outside the design and are predicted at its edge, "
+            "which can understate them; see outside_design."
         )
     print(f"Wrote {output}")
 

@@ -101,5 +101,6 @@ def design(
     print(f"Wrote {len(table)} runs to {output}, in m³ and degrees.")
     if "bearing" in table:
         print(
-            "Bearings run clockwise from north. TITAN2D's angle, counter-clockwise from east, is 90 − bearing."
+            "Bearings run clockwise from north. TITAN2D's angle, counter-clockwise from east, "
+            "is 90 − bearing."
         )

@@ -5,6 +5,7 @@ import math
 import textwrap
 import threading
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -22,7 +23,7 @@ from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
 
 DPI = 300
-_STYLE = {
+_STYLE: Any = {
     "font.size": 7.5,
     "text.parse_math": False,  # A place may be called "$5".
     "text.color": INK,
@@ -56,8 +57,8 @@ class _Page:
             (*self.at(left, top + height), width / size[0], height / size[1])
         )
 
-    def text(self, left: float, top: float, lines: list[str], **style: object) -> None:
-        self.figure.text(*self.at(left, top), "\n".join(lines), va="top", linespacing=1.25, **style)  # type: ignore[arg-type]
+    def text(self, left: float, top: float, lines: list[str], **style: Any) -> None:
+        self.figure.text(*self.at(left, top), "\n".join(lines), va="top", linespacing=1.25, **style)
 
 
 def _landmarks(axes: Axes, grid: Grid, landmarks: Landmarks, size: float) -> None:
@@ -72,10 +73,16 @@ def _landmarks(axes: Axes, grid: Grid, landmarks: Landmarks, size: float) -> Non
             if not place.label_only:
                 axes.plot(place.x, place.y, "o", markersize=3, color=INK, mec="white", mew=0.4)
             axes.annotate(
-                place.name, (place.x, place.y), (4 * side, 2), textcoords="offset points", size=size,
-                ha="left" if side > 0 else "right", bbox=_TAG, clip_on=True,
+                place.name,
+                (place.x, place.y),
+                (4 * side, 2),
+                textcoords="offset points",
+                size=size,
+                ha="left" if side > 0 else "right",
+                bbox=_TAG,
+                clip_on=True,
                 style="italic" if place.label_only else "normal",
-            )  # fmt: skip
+            )
     if landmarks.vent:
         axes.plot(*landmarks.vent, "^", markersize=6, color="white", mec=INK, mew=0.8)
 
@@ -88,9 +95,17 @@ def _north_and_scale(axes: Axes, grid: Grid) -> None:
         longitude, latitude = grid.to_lonlat(*centre)
         step = np.subtract(grid.from_lonlat(longitude, latitude + 1e-4), centre)
     axes.annotate(
-        "N", (0.93, 0.975), tuple(-24 * step / np.hypot(*step)), "axes fraction", "offset points",
-        {"arrowstyle": "-|>", "color": INK, "linewidth": 0.9}, ha="center", va="center", weight="bold", bbox=_TAG,
-    )  # fmt: skip
+        "N",
+        (0.93, 0.975),
+        tuple(-24 * step / np.hypot(*step)),
+        "axes fraction",
+        "offset points",
+        {"arrowstyle": "-|>", "color": INK, "linewidth": 0.9},
+        ha="center",
+        va="center",
+        weight="bold",
+        bbox=_TAG,
+    )
     power = 10.0 ** math.floor(math.log10((east - west) / 3))
     length = max(k * power for k in (1, 2, 5) if k * power <= (east - west) / 3)
     label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
@@ -217,9 +232,9 @@ def _draw(sheet: Sheet, landmarks: Landmarks, relief: Array | None) -> Figure:
 
 def figure(sheet: Sheet, landmarks: Landmarks, suffix: str, relief: Array | None = None) -> bytes:
     buffer = io.BytesIO()
-    options = {"pil_kwargs": {"compress_level": 3}} if suffix == "png" else {}
+    options: Any = {"pil_kwargs": {"compress_level": 3}} if suffix == "png" else {}
     with _LOCK, matplotlib.rc_context(_STYLE):
         _draw(sheet, landmarks, relief).savefig(
             buffer, format=suffix, dpi=DPI, metadata={"Title": sheet.title}, **options
-        )  # type: ignore[arg-type]
+        )
     return buffer.getvalue()

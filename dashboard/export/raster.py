@@ -10,7 +10,7 @@ from emulation.ensemble.geometry import Grid
 def geotiff(data: xr.Dataset, grid: Grid) -> bytes:
     """A band for each map, `probability` first and `status` last, with the provenance as tags."""
     names = [name for name, layer in data.items() if "x" in layer.dims]
-    bands = {}
+    bands: dict[str, xr.DataArray] = {}
     for name in sorted(names, key=lambda name: {"probability": 0, "status": 2}.get(str(name), 1)):
         if "model" in data[name].dims:
             bands |= {f"{name} {layer['model'].item()}": layer for layer in data[name]}
@@ -20,9 +20,16 @@ def geotiff(data: xr.Dataset, grid: Grid) -> bytes:
     (west, _, _, north), (dx, dy) = grid.bounds, grid.step
     with rasterio.MemoryFile() as memory:
         with memory.open(
-            driver="GTiff", width=width, height=height, count=len(bands), dtype="float32", nodata=np.nan,
-            crs=grid.crs, transform=rasterio.Affine(dx, 0, west, 0, -dy, north), compress="deflate",
-        ) as raster:  # fmt: skip
+            driver="GTiff",
+            width=width,
+            height=height,
+            count=len(bands),
+            dtype="float32",
+            nodata=np.nan,
+            crs=grid.crs,
+            transform=rasterio.Affine(dx, 0, west, 0, -dy, north),
+            compress="deflate",
+        ) as raster:
             raster.update_tags(
                 **{key: value for key, value in data.attrs.items() if key != "Conventions"}
             )

@@ -94,4 +94,5 @@ def toolbar(*controls: Any) -> pn.FlexBox:
 
 
 def html_table(title: str, table: pd.DataFrame, kind: str = "") -> str:
-    return f"<div><h3>{escape(title)}</h3>{table.to_html(border=0, classes=kind, index_names=False, escape=True)}</div>"
+    rows = table.to_html(border=0, classes=kind, index_names=False, escape=True)
+    return f"<div><h3>{escape(title)}</h3>{rows}</div>"

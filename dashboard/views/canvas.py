@@ -14,7 +14,7 @@ from dashboard import assets, relief
 from dashboard.scales import INK, SEA_VEIL, Scale
 from dashboard.sheet import Frame, Sheet, contour_labels, joined, label_side, sea
 from dashboard.state import Settings, State, Workspace
-from dashboard.widgets import Markup, tag
+from dashboard.widgets import Markup, key, tag
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
 from emulation.grid.methods import Status
@@ -80,22 +80,24 @@ def _bar(scale: Scale) -> str:
         f'<span style="left:{scale.stretch(np.array(at)):.1%}">{escape(text)}</span>'
         for at, text in scale.ticks.items()
     )
-    return f'<div class="bar" style="background:linear-gradient(90deg,{",".join(scale.colours)})">{ticks}</div>'
+    fill = f"linear-gradient(90deg,{','.join(scale.colours)})"
+    return f'<div class="bar" style="background:{fill}">{ticks}</div>'
 
 
 def legend(sheet: Sheet, landmarks: Landmarks, settings: Settings) -> str:
     keys = [
-        f'<span><i style="background:repeating-linear-gradient(45deg,{ground} 0 4px,{stripe} 4px 6px)"></i>{label}</span>'
+        key(label, f"repeating-linear-gradient(45deg,{ground} 0 4px,{stripe} 4px 6px)")
         for label, ground, stripe in sheet.swatches
     ]
-    keys.append(f'<span><i style="background:{OFF_GRID}"></i>outside the simulated area</span>')
+    keys.append(key("outside the simulated area", OFF_GRID))
     notes = ["△ vent"] * bool(landmarks.vent) + ["offshore: paler"] * bool(landmarks.land)
     notes += ["each pixel shows its highest cell until you zoom in"] * (
         sheet.frames[0].values.size > MOST_CELLS
     )
     notes += [relief.WEB_CREDIT] * settings.web_relief
     keys += [f"<span>{note}</span>" for note in notes]
-    return f'<div class="legend">{"".join(map(_bar, sheet.scales))}<div class="keys">{"".join(keys)}</div></div>'
+    bars = "".join(map(_bar, sheet.scales))
+    return f'<div class="legend">{bars}<div class="keys">{"".join(keys)}</div></div>'
 
 
 class _Plot:
@@ -110,10 +112,23 @@ class _Plot:
             models.ResetTool(),
         ]
         plot = figure(
-            x_range=canvas.x_range, y_range=canvas.y_range, tools=tools, active_scroll=wheel, name="map",
-            toolbar_location="right" if first else None, toolbar_inner=True, sizing_mode="stretch_both", min_border=0,
-            x_axis_type=None, y_axis_type=None, background_fill_color=None, border_fill_color=None, styles={"background": OFF_GRID}, outline_line_color="#c3c8cd", lod_threshold=None,
-        )  # fmt: skip
+            x_range=canvas.x_range,
+            y_range=canvas.y_range,
+            tools=tools,
+            active_scroll=wheel,
+            name="map",
+            toolbar_location="right" if first else None,
+            toolbar_inner=True,
+            sizing_mode="stretch_both",
+            min_border=0,
+            x_axis_type=None,
+            y_axis_type=None,
+            background_fill_color=None,
+            border_fill_color=None,
+            styles={"background": OFF_GRID},
+            outline_line_color="#c3c8cd",
+            lod_threshold=None,
+        )
         plot.toolbar.update(logo=None, autohide=canvas.heading_height > 0)
         self.image = models.ColumnDataSource(
             {name: [] for name in ("image", "value", "x", "y", "dw", "dh")},
@@ -256,7 +271,7 @@ class Canvas:
         return settings.places, settings.site
 
     def _marks(self, settings: Settings) -> dict[str, list[Any]]:
-        rows = [
+        rows: list[tuple[Any, ...]] = [
             (place.x, place.y, place.name, "circle", 0 if place.label_only else 6, INK, "white", 1)
             for place in (*self.landmarks.places, *settings.places)
             if self.grid.locate(place.x, place.y)

@@ -11,7 +11,7 @@ from bokeh import models
 from bokeh.plotting import figure
 
 from dashboard.scales import INK, METHOD_COLOURS, YELLOW_RED
-from dashboard.widgets import Markup, tag
+from dashboard.widgets import Markup, key, tag
 from emulation.arrays import Array
 from emulation.ensemble.inputs import DIRECTION, VOLUME, Input, scientific
 
@@ -52,9 +52,7 @@ def titled(heading: Markup, plot: figure) -> pn.Column:
 
 
 def method_keys(methods: list[str]) -> str:
-    keys = "".join(
-        f'<span><i style="background:{METHOD_COLOURS[name]}"></i>{name}</span>' for name in methods
-    )
+    keys = "".join(key(name, METHOD_COLOURS[name]) for name in methods)
     return f'<div class="keys quiet">{keys}</div>'
 
 
@@ -222,7 +220,7 @@ class _Threshold:
         }
         x, volume = (np.array([0, 360]), volume.repeat(2, axis=1)) if len(x) == 1 else (x, volume)
         # A design's arc may have a gap, which the line must not bridge.
-        gap = np.flatnonzero(np.diff(x) > 10) + 1 if len(x) > 2 else []
+        gap = np.flatnonzero((np.diff(x) > 10) & (len(x) > 2)) + 1
         possible, likely = np.insert(
             np.where(np.isfinite(volume), volume, np.nan), gap, np.nan, axis=1
         )
@@ -254,7 +252,7 @@ class SiteCharts:
             ),
         }
         self._headings = {name: Markup(height=36, margin=0) for name in self._charts}
-        cells = [titled(self._headings[name], each[0].plot) for name, each in self._charts.items()]
+        cells = [titled(self._headings[name], self._charts[name][0].plot) for name in self._charts]
         self._keys = Markup(margin=0)
         rows = [
             pn.Row(*cells[i : i + columns], sizing_mode="stretch_both")
@@ -274,7 +272,8 @@ class SiteCharts:
                     else "Needs an emulator."
                 )
             elif data is not None and name == "years":
-                note = f"{data.attrs['flows_per_year']:.3g} flows a year. {data.attrs['rate_note'].capitalize()}"
+                rate, remark = data.attrs["flows_per_year"], data.attrs["rate_note"]
+                note = f"{rate:.3g} flows a year" + f" ({remark})" * bool(remark)
             elif data is not None and name == "curve":
                 methods = data["model"].to_numpy().tolist()
                 self._keys.html = method_keys(methods) * (len(methods) > 1)

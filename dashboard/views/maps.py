@@ -100,7 +100,8 @@ class MapView(View):
             self.canvas.draw(drawings, settings)
             self._title.html = tag("h2", sheet.title)
             self._legend.html = legend(sheet, ensemble.landmarks, settings)
-            self._caption.html = f'<div class="caption">{tag("p", limits, "warning")}{tag("p", f"{assumed} {source}".strip(), "quiet")}</div>'
+            caption = tag("p", limits, "warning") + tag("p", f"{assumed} {source}".strip(), "quiet")
+            self._caption.html = f'<div class="caption">{caption}</div>'
 
         return Update(show, problem)
 

@@ -22,8 +22,10 @@ from emulation.gasp.examples import POSITIVE, ZERO_INFLATED
 EXAMPLES = {"2020": ZERO_INFLATED, "2019": POSITIVE}
 _TITLES = {"2020": "Zeros: max(0, 3x + cos 5x), 2020", "2019": "Positive: 3x + cos 5x + 3.1, 2019"}
 _LESSONS = {
-    "2020": "Dropping the zeros (a) or treating them as data (b) both mislead; censoring (c) uses them for what they say. "
-    "The default recipe is made for hundreds of runs, and scores worse than the paper’s on these nine.",
+    "2020": "Dropping the zeros (a) or treating them as data (b) both mislead; "
+    "censoring (c) uses them for what they say. "
+    "The default recipe is made for hundreds of runs, "
+    "and scores worse than the paper’s on these nine.",
     "2019": "The plain emulator’s interval goes below zero, but the logarithm misses the truth. "
     "The paper’s remedy is to add a run where the lower quantile is negative.",
 }
@@ -120,7 +122,10 @@ class MethodsView(View):
 
         state.follow(display)
         self._scores = Markup()
-        help_text = "Dashed: the simulator. Red: the emulator’s mean and 95% interval. Drag a point to move it, click to add one, or select one and press Backspace."
+        help_text = (
+            "Dashed: the simulator. Red: the emulator’s mean and 95% interval. "
+            "Drag a point to move it, click to add one, or select one and press Backspace."
+        )
         charts = pn.Column(
             titled(Markup(tag("p", help_text, "quiet")), plot),
             pn.Column(pn.pane.Bokeh(zero, margin=0), height=150, sizing_mode="stretch_width"),

@@ -188,8 +188,10 @@ class ValidationView(View):
         if scored:
             held = next(iter(scored.values())).validation
             intro = (
-                f"Scored by {held.description}, at {len(held.cells):,} cells wet in three or more runs. Tables are numbered as in Kyzyurova "
-                "(2020). Coverage should be near 0.95 and P(zero) near 1; for the other scores, lower is better."
+                f"Scored by {held.description}, at {len(held.cells):,} cells wet in three or more "
+                "runs. Tables are numbered as in Kyzyurova "
+                "(2020). Coverage should be near 0.95 and P(zero) near 1; for the other scores, "
+                "lower is better."
             )
         else:
             intro = (

@@ -23,16 +23,29 @@ _LOG10 = (
     "log10_vol",
     "log_10_volume",
 )
-_FRICTIONS = ("friction", "friction_angle", "frict", "fric")
+
+
+def _frictions(*kinds: str) -> list[str]:
+    words = ("friction", "friction_angle", "frict", "fric")
+    return [f"{kind}{gap}{word}" for kind in kinds for gap in ("_", "") for word in words]
+
+
 ALIASES: dict[str, tuple[str, ...]] = {
-    RUN: ("run", "id", "run_id", "runid", "run_no", "run_number", "sim", "simulation", "sample", "case", "index"),
-    VOLUME: ("volume", "vol", "v", "flow_volume", "pile_volume", "log_volume", "logvolume", "log_v", "logv", *_LOG10),
+    RUN: (
+        "run", "id", "run_id", "runid", "run_no", "run_number", "sim", "simulation", "sample",
+        "case", "index",
+    ),
+    VOLUME: (
+        "volume", "vol", "v", "flow_volume", "pile_volume", "log_volume", "logvolume", "log_v",
+        "logv", *_LOG10,
+    ),
     DIRECTION: (
         *_BEARINGS, "direction", "dir", "angle", "theta", "orientation", "initial_angle",
-        "initiation_angle", "initial_direction", "initiation_direction", "direction_angle", "flow_direction",
+        "initiation_angle", "initial_direction", "initiation_direction", "direction_angle",
+        "flow_direction",
     ),
-    FRICTION: ("friction", "friction_angle", "phi_bed", *(f"{a}{gap}{b}" for a in ("basal", "bed") for gap in ("_", "") for b in _FRICTIONS)),
-    "internal_friction": ("phi_int", *(f"{a}{gap}{b}" for a in ("internal", "int") for gap in ("_", "") for b in _FRICTIONS)),
+    FRICTION: ("friction", "friction_angle", "phi_bed", *_frictions("basal", "bed")),
+    "internal_friction": ("phi_int", *_frictions("internal", "int")),
     "vent_x": ("vent_x", "ventx", "x_vent", "vent_easting", "easting", "utm_e", "x"),
     "vent_y": ("vent_y", "venty", "y_vent", "vent_northing", "northing", "utm_n", "y"),
 }  # fmt: skip
@@ -48,7 +61,8 @@ _FRICTION_UNITS = _ANGLE_UNITS | {"coefficient": lambda value: np.degrees(np.arc
 _SPELLINGS = {
     "m3": "m3", "km3": "km3", "mm3": "million-m3", "106m3": "million-m3", "1e6m3": "million-m3",
     "millionm3": "million-m3", "log10": "log10", "log10m3": "log10", "deg": "degrees",
-    "degree": "degrees", "degrees": "degrees", "rad": "radians", "radian": "radians", "radians": "radians",
+    "degree": "degrees", "degrees": "degrees", "rad": "radians", "radian": "radians",
+    "radians": "radians",
 }  # fmt: skip
 _SUFFIXES = ("m3", "m³", "km3", "deg", "degrees", "rad", "radians", "m")
 
@@ -136,7 +150,8 @@ def _bearings(values: Array, header: str, source: str, angles: str | None) -> tu
     speaks = normalise(header) in _spellings(_BEARINGS)
     if angles not in ("bearing", "ccw-from-east") and not (speaks and angles is None):
         raise InputError(
-            f"{source}: {header!r} could be a compass bearing or an angle counter-clockwise from east. "
+            f"{source}: "
+            f"{header!r} could be a compass bearing or an angle counter-clockwise from east. "
             "Give --angles bearing or --angles ccw-from-east."
         )
     if angles != "ccw-from-east":
@@ -241,7 +256,8 @@ def read_design(path: files.PathLike, conventions: Conventions) -> DesignTable:
         for line, each in zip(table.lines, ids, strict=True):
             if not each or each in seen:
                 raise InputError(
-                    f"{name}, line {line}: the run id {each!r} is {'repeated' if each else 'empty'}."
+                    f"{name}, line {line}: "
+                    f"the run id {each!r} is {'repeated' if each else 'empty'}."
                 )
             seen.add(each)
     try:

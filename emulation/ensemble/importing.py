@@ -83,7 +83,8 @@ def describe(ensemble: Ensemble) -> list[str]:
     design, grid = ensemble.design, ensemble.grid
     (rows, columns), (west, south, east, north) = grid.shape, grid.bounds
     lines = [
-        f"{len(ensemble)} runs on {columns} × {rows} cells of {grid.step[0]:.6g} × {grid.step[1]:.6g} m, "
+        f"{len(ensemble)} runs on {columns} × {rows} cells of {grid.step[0]:.6g} × "
+        f"{grid.step[1]:.6g} m, "
         f"x {west:.10g} to {east:.10g}, y {south:.10g} to {north:.10g}, "
         + (
             f"in {grid.crs.name}."
@@ -103,7 +104,8 @@ def describe(ensemble: Ensemble) -> list[str]:
     wet = ensemble.wet_runs
     return [
         *lines,
-        f"{1 - wet.sum() / max(known, 1):.1%} of heights are zero; the greatest is {np.nanmax(ensemble.height):.4g} m. "
+        f"{1 - wet.sum() / max(known, 1):.1%} of heights are zero; "
+        f"the greatest is {np.nanmax(ensemble.height):.4g} m. "
         f"{(wet > 0).sum():,} cells are wet in some run, {(wet >= 3).sum():,} in three or more, "
         f"and {ensemble.incomplete.sum():,} lack data in some run.",
     ]
@@ -147,7 +149,8 @@ def import_runs(
         )
     if problems:
         notes.append(
-            f"Skipped {', '.join(problems)}. If those were the largest flows, maps will understate the hazard."
+            f"Skipped {', '.join(problems)}. If those were the largest flows, "
+            "maps will understate the hazard."
         )
 
     grid = replace(
@@ -157,7 +160,9 @@ def import_runs(
     check_size(len(grids), grid.x.size * grid.y.size)
     height = np.empty((len(grids), *grid.shape), np.float32)
     for i, run in enumerate(grids):
-        values = resample(kept.pop(run, None) or _read(root / str(matched[run]), options), grid)
+        values = resample(
+            kept.pop(run) if run in kept else _read(root / str(matched[run]), options), grid
+        )
         height[i] = np.where(values < np.float32(options.dry), 0, values)
     if (
         not (height == 0).any()
@@ -165,7 +170,8 @@ def import_runs(
         and np.isnan(height).any(axis=0).sum() > np.isnan(height).all(axis=0).sum()
     ):
         raise InputError(
-            "No cell of any run is dry, and runs differ in where they have no data, so nodata probably "
+            "No cell of any run is dry, and runs differ in where they have no data, "
+            "so nodata probably "
             "means dry in these files. Give --nodata-is-dry."
         )
     if np.isnan(height).all():
@@ -179,7 +185,8 @@ def import_runs(
         )
     if moved := sum(not each.matches(grid) for each in grids.values()):
         notes.append(
-            f"{moved} runs had another resolution or extent, and were resampled (mean by area) to one grid."
+            f"{moved} runs had another resolution or extent, "
+            "and were resampled (mean by area) to one grid."
         )
     if spilled := sum(map(_reaches_edge, height)):
         notes.append(

@@ -97,7 +97,8 @@ def read_coastline(path: files.PathLike, grid: Grid) -> tuple[tuple[Array, ...],
         raise InputError(f"{path} holds no polygon or line.")
     if grid.crs and all(np.abs(line).max() <= 360 for _, line in lines):
         lines = [
-            (closed, np.column_stack(project(grid, *line.T, str(path)))) for closed, line in lines
+            (closed, np.column_stack(project(grid, line[:, 0], line[:, 1], str(path))))
+            for closed, line in lines
         ]
     west, south, east, north = grid.bounds
     lines = [

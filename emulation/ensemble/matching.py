@@ -44,7 +44,8 @@ def _by_number(paths: list[Path]) -> dict[str, list[Path]]:
     best = [column for column in columns if len(set(column)) == most]
     if len(best) > 1 and len(numbers) > 1:
         raise InputError(
-            f"Names such as {paths[0]} hold several numbers that could be the run's id. Rename them."
+            f"Names such as {paths[0]} hold several numbers that could be the run's id. "
+            "Rename them."
         )
     ids = best[0] if len(best) == 1 else [found[-1] for found in numbers.values()]
     grouped = defaultdict(list)
@@ -89,11 +90,12 @@ def match(
             raise InputError(
                 f"Run {run} has several files, such as {first} and {second}. Choose with --pattern."
             )
-    # R numbers rows from 1 and TITAN2D its files from 0: every run would get its neighbour's inputs.
+    # R numbers rows from 1 and TITAN2D files from 0: each run would get its neighbour's inputs.
     for step in (-1, 1) if not named and set(ids) != set(grouped) and rows > 1 else ():
         if {str(int(run) + step) for run in ids} == set(grouped):
             raise InputError(
-                f"The table's ids start at {min(map(int, ids))} but the files' at {min(map(int, grouped))}, "
+                f"The table's ids start at {min(map(int, ids))} but the files' at "
+                f"{min(map(int, grouped))}, "
                 "so every run may be off by one. Renumber one of them."
             )
     return {run: grouped[run][0] if run in grouped else None for run in ids}

@@ -54,7 +54,8 @@ def _numbers(text: str, rows: int, columns: int) -> Array:
     values = np.array(text.split(), np.float32)
     if values.size != rows * columns:
         raise InputError(
-            f"it has {values.size:,} heights where its header gives {rows * columns:,} (truncated?)."
+            f"it has {values.size:,} heights where its header gives "
+            f"{rows * columns:,} (truncated?)."
         )
     return values.reshape(rows, columns)
 

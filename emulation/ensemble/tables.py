@@ -54,7 +54,7 @@ class Table:
 
     @classmethod
     def read(cls, content: bytes, name: str, expected: Collection[str]) -> "Table":
-        """The header is the first row with one of the `expected` names, so titles may precede it."""
+        """The header is the first row with an `expected` name, so titles may precede it."""
         for separator, rows in _splittings(content, name):
             if len(rows) > MAX_ROWS:
                 raise InputError(f"{name} has {len(rows):,} rows; the limit is {MAX_ROWS:,}.")

@@ -46,7 +46,7 @@ class CensoredGasp(Estimator):
     `recipe="likelihood"` fits the hyperparameters to all runs by EP's marginal likelihood.
     That also chooses, unless `scale` does, whether the latent is the "linear" excess over the
     threshold or its "sqrt", which suits outputs that span orders of magnitude.
-    `recipe="paper"` is linear, and takes them from a `Gasp` of the uncensored runs, with `ranges` if given.
+    `recipe="paper"` is linear, and takes them from a `Gasp` of the uncensored runs (at `ranges`).
     `inference="exact"` predicts from `draws` samples instead of EP's normal approximation.
     """
 

@@ -35,7 +35,7 @@ class Gasp(Estimator):
     def _process(self, x: Array) -> Process:
         inputs = x.shape[1]
         kernel = self._kernel(inputs, "squared_exponential")
-        sloped = tuple(np.flatnonzero(~kernel.periodic & (np.ptp(x, axis=0) > 0)))
+        sloped = tuple(np.flatnonzero(~kernel.periodic & (np.ptp(x, axis=0) > 0)).tolist())
         trend = Trend(sloped, np.zeros(inputs), np.ones(inputs))
         ranges = kernel.spans(x) if self.ranges is None else finite(self.ranges, "ranges").ravel()
         if len(ranges) not in (1, inputs) or (ranges <= 0).any():

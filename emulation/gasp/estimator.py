@@ -66,7 +66,8 @@ class Estimator(ABC):
             self._posterior = self._fit(inputs, outputs)
         except LinAlgError as error:
             raise InputError(
-                "The runs' correlation matrix is singular: some runs nearly coincide, or the ranges "
+                "The runs' correlation matrix is singular: some runs nearly coincide, "
+                "or the ranges "
                 'are too long. Give a nugget (such as nugget=1e-6, or "fit") or shorter ranges.'
             ) from error
         return self

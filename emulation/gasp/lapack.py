@@ -121,7 +121,7 @@ def solve(inverse_factor: Array, vector: Array) -> Array:
 
 @compiled
 def solve_and_invert(a: Array, vector: Array) -> tuple[Array, float]:
-    """a⁻¹ · vector and log|a| (NaN if a is not positive definite). a⁻¹'s lower triangle is left in a."""
+    """a⁻¹ · vector and log|a|, NaN unless a is positive definite. Leaves a⁻¹'s lower half in a."""
     log_determinant = 0.0 if invert_cholesky(a) else np.nan
     for i in range(len(a)):
         log_determinant -= 2 * np.log(a[i, i])

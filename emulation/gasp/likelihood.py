@@ -86,7 +86,7 @@ class Model:
         """The default priors, scaled to `bounds` (2, inputs), which default to the design's."""
         bounds = np.array([x.min(axis=0), x.max(axis=0)]) if bounds is None else bounds
         spans, periodic = kernel.spans(bounds), kernel.periodic
-        trend = Trend(tuple(np.flatnonzero(~periodic)), bounds.mean(axis=0), spans)
+        trend = Trend(tuple(np.flatnonzero(~periodic).tolist()), bounds.mean(axis=0), spans)
         smooth = np.array([kind == "squared_exponential" for kind in kernel.kinds])
         medians = np.select([periodic, smooth], [0.5, 1.0], 0.6) * spans
         return cls(x, kernel, trend, medians, np.where(periodic, 1.0, 0.8))

@@ -1,4 +1,4 @@
-"""The remedy of Kyzyurova (2019) for a positive simulator: add runs, rather than take logarithms."""
+"""The remedy of Kyzyurova (2019) for a positive simulator: more runs, not logarithms."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -126,7 +126,7 @@ class Patch:
         return values, noise
 
     def latent(self, fits: CellFits, points: Columns, *others: Columns) -> list[Array]:
-        """Mean and variance (cells, *points), then the mean, which is cheap, at each of `others`."""
+        """Mean and variance (cells, *points), then the mean, which is cheap, at `others`."""
         evidence, (values, noise) = Evidence(self.model), self._observations(fits)
         first, *rest = (Cross(self.model, each) for each in (points, *others))
         results = []

@@ -71,7 +71,8 @@ class Emulator:
         row, column = np.nonzero(ensemble.wet_runs >= method.least_wet_runs)
         if not len(row):
             raise InputError(
-                f"No cell is wet in {method.least_wet_runs} or more runs: {method.name} has nothing to fit."
+                f"No cell is wet in {method.least_wet_runs} or more runs: "
+                f"{method.name} has nothing to fit."
             )
         width = ensemble.grid.shape[1]
         block = np.unique(row // BLOCK * width + column // BLOCK, return_inverse=True)[1]

@@ -128,7 +128,7 @@ def _arc(start: float, length: float) -> tuple[Array, Array]:
 
 
 class AnyDirection(Section):
-    """Like each direction kind, it gives `points`: bearings, unbroken at north, and their masses."""
+    """Each direction kind gives `points`: bearings, unbroken at north, and their masses."""
 
     kind: Literal["uniform"] = "uniform"
 

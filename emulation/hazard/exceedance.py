@@ -18,7 +18,7 @@ from emulation.arrays import Array
 LANES = 64
 MEAN, SD, EMULATOR_SD = 0, 1, 2
 
-_fast = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+_fast: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 REACH = np.float32(7)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
@@ -72,8 +72,7 @@ def _around(row: Array, at: int, starts: tuple, weights: tuple, lane: np.uintp) 
     )
 
 
-@intrinsic
-def _prefetch(_: Any, address: Any) -> Any:
+def _prefetch_code(_: Any, address: Any) -> Any:
     """Ask for a cache line without waiting for it. Any address is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -83,6 +82,9 @@ def _prefetch(_: Any, address: Any) -> Any:
         builder.call(function, [builder.inttoptr(arguments[0], pointer), word(0), word(2), word(1)])
 
     return types.void(types.int64), generate
+
+
+_prefetch: Any = intrinsic(_prefetch_code)
 
 
 @njit(inline="always")
@@ -134,8 +136,8 @@ def integrate(
                     bar[lane] = level[tile, lane] * volume_factor[v] / scale[tile, SD, lane]
                 for d in range(width // LANES):
                     for lane in range(LANES):
-                        i = np.uintp(d * LANES + lane)
-                        row[MEAN, i] = row[MEAN, i] * ratio[lane] - bar[lane]
+                        k = np.uintp(d * LANES + lane)
+                        row[MEAN, k] = row[MEAN, k] * ratio[lane] - bar[lane]
                 if shift:
                     for i in range(width):
                         row[MEAN, i] += shift * row[EMULATOR_SD, i]

@@ -134,7 +134,7 @@ class Lattice:
     def at_cell(
         self, position: int, volume: Array, direction: Array, heights: ArrayLike, shift: float = 0.0
     ) -> Array:
-        """P(h > height) for one cell, at each unit volume and direction: (heights, volumes, directions)."""
+        """P(h > height) at one cell, over (heights, unit volumes, unit directions)."""
         tile, lane = divmod(position, LANES)
         along, around = self._axes
         nodes = (

@@ -75,7 +75,7 @@ def plan(
         widest[name] = unit[:, unit.std(axis=0).argmax()]
         width = _FRICTION_SLICE if name == FRICTION else _OTHER_SLICE
         counts[name] = max(math.ceil(min(12**0.5 * widest[name].std(), 1) / width), 1)
-    # Even the volume relation's scatter bends the latent: one normal errs by 2.5% at a fixed volume.
+    # Even a volume relation's scatter bends the latent too much for one normal.
     if FRICTION in counts and widest[FRICTION].std() > 0.01:
         counts[FRICTION] = max(counts[FRICTION], 2)
     while math.prod(counts.values()) > MAX_LAYERS:

@@ -40,10 +40,6 @@ def _dataset(
     return fit.ensemble.grid.dataset({**layers, "status": flags}, attrs)
 
 
-def _chance(scenario: Scenario) -> str:
-    return f"Probability of {scenario.describe_threshold()}, {scenario.describe_period()}"
-
-
 def _ratio(top: Array, bottom: Array) -> Array:
     return np.maximum(top, RATIO_FLOOR) / np.maximum(bottom, RATIO_FLOOR)
 
@@ -51,9 +47,9 @@ def _ratio(top: Array, bottom: Array) -> Array:
 def probability(
     fit: Fit, scenario: Scenario | None = None, method: str | None = None
 ) -> xr.Dataset:
-    """`probability` that the flow is deeper than h_crit: per flow, or within the scenario's years."""
+    """`probability` of a flow deeper than h_crit: per flow, or within the scenario's years."""
     engine = Engine.of(fit, scenario, method)
-    values, title = engine.probability(), _chance(engine.scenario)
+    values, title = engine.probability(), engine.scenario.describe_chance()
     layers = {"probability": _layer(values, title, "probability")}
     return _dataset(fit, layers, engine.status(values), engine.attrs(title))
 
@@ -74,7 +70,7 @@ def confidence(
         "probability": _layer(central, "Central", "probability"),
         "high": _layer(high, "High", "probability"),
     }
-    attrs = engine.attrs(f"{_chance(engine.scenario)}, with bounds")
+    attrs = engine.attrs(f"{engine.scenario.describe_chance()}, with bounds")
     return _dataset(
         fit, layers, engine.status(central), attrs | {"note": envelope_note(shape_range)}
     )
@@ -116,7 +112,8 @@ def height(
     if per_flow < 1e-9:
         raise InputError("Over so many flows, that is under 10⁻⁹ a flow: too rare to estimate.")
     values = _height_exceeded(engine, per_flow, engine.lattice.exceedance(engine.points, 0.0))
-    title = f"Flow depth exceeded with probability {both_ways(probability)}, {engine.scenario.describe_period()}"
+    period = engine.scenario.describe_period()
+    title = f"Flow depth exceeded with probability {both_ways(probability)}, {period}"
     return _dataset(
         fit, {"height": _layer(values, title, "height")}, engine.status(values), engine.attrs(title)
     )
@@ -146,7 +143,7 @@ def single_flow(
     volume: float,
     bearing: float | None = None,
 ) -> xr.Dataset:
-    """One flow's `median` height, 95% interval (`lower`, `upper`) and chance of arriving (`reached`).
+    """One flow's `median` height, 95% interval (`lower`, `upper`) and chance (`reached`).
 
     Friction follows the scenario. `nearest` is the simulated run most like it.
     """
@@ -163,7 +160,8 @@ def single_flow(
     median, lower, upper = (_height_exceeded(engine, p, reached) for p in (0.5, 0.975, 0.025))
     values = ensemble.design.values
     inputs = ", ".join(
-        f"{'bearing' if name == DIRECTION else name.replace('_', ' ')} {quantity(name, values[name][run])}"
+        f"{'bearing' if name == DIRECTION else name.replace('_', ' ')} "
+        f"{quantity(name, values[name][run])}"
         for name in ensemble.design.inputs
     )
     layers = {
@@ -202,7 +200,7 @@ def change(
     }
     was, attrs = (
         before.attrs(""),
-        after.attrs(f"{_chance(after.scenario)}: the change"),
+        after.attrs(f"{after.scenario.describe_chance()}: the change"),
     )
     note = f"Pinned scenario. {was['assumptions']} {was['limits']} {_RATIO_NOTE}"
     attrs |= {"pinned_scenario": was["scenario"], "note": f"{attrs.get('note', '')} {note}".strip()}
@@ -232,11 +230,11 @@ def comparison(
             notes.append(str(error))
     values = np.array(maps)
     layers = {
-        "probability": _layer(values, _chance(points.scenario), "probability"),
+        "probability": _layer(values, points.scenario.describe_chance(), "probability"),
         "ratio": _layer(_ratio(values, values[0]), f"÷ {reference}", "ratio"),
         "difference": _layer(values - values[0], f"− {reference}", "difference"),
     }
-    attrs = provenance(points, ", ".join(names), f"{_chance(points.scenario)}, by method")
+    attrs = provenance(points, ", ".join(names), f"{points.scenario.describe_chance()}, by method")
     attrs |= {"reference": reference, "note": " ".join(notes)}
     status = status_of(fit.ensemble, np.isfinite(values))
     return _dataset(fit, layers, status, attrs).assign_coords(model=names)

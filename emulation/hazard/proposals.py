@@ -107,11 +107,12 @@ def next_runs(
     candidates: pd.DataFrame | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The best `runs` rows of `candidates` (a column an input), best first, or a new design table."""
+    """The best `runs` rows of `candidates` (a column an input), or a new table; best first."""
     most = MAX_PROPOSALS if candidates is None else min(MAX_PROPOSALS, len(candidates))
     if not 1 <= runs <= most or (candidates is not None and len(candidates) > MAX_CANDIDATES):
         raise InputError(
-            f"Expected from 1 to {most} runs, out of at most {MAX_CANDIDATES:,} candidates; got {runs}."
+            f"Expected from 1 to {most} runs, out of at most {MAX_CANDIDATES:,} candidates; "
+            f"got {runs}."
         )
     engine, design = Engine.of(fit, scenario, method), fit.ensemble.design
     points, emulator = engine.points, engine.lattice.emulator

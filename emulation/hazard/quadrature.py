@@ -89,7 +89,8 @@ class Quadrature:
         if self.share_outside > 0.5 + 1e-9:
             name = max(self.shares, key=self.shares.__getitem__)
             raise InputError(
-                f"{self.share_outside:.0%} of this scenario lies outside the simulated inputs, so no "
+                f"{self.share_outside:.0%} of this scenario lies outside the simulated inputs, "
+                "so no "
                 f"map can be trusted. The runs cover {name.replace('_', ' ')} from "
                 f"{self.inputs[name].describe()}."
             )

@@ -109,7 +109,7 @@ class Scenario(Section):
         return self.model_copy(update=sections | {"inputs": default.inputs | self.inputs})
 
     def completed(self, ensemble: Ensemble) -> "Scenario":
-        """With a distribution for exactly the ensemble's inputs, and a rate if there is a period."""
+        """With a distribution for exactly the ensemble's inputs, and a rate for any period."""
         default = Scenario.default(ensemble)
         scenario = self.filled(default)._for_design(ensemble.design)
         if self.time.years and not self.time.flows_per_year:
@@ -196,6 +196,9 @@ class Scenario(Section):
             note = f" ({self.time.note})" if self.time.note else ""
             parts.append(f"Rate: {self.time.flows_per_year:.3g} flows a year{note}")
         return ". ".join(parts) + "."
+
+    def describe_chance(self) -> str:
+        return f"Probability of {self.describe_threshold()}, {self.describe_period()}"
 
     def describe_threshold(self) -> str:
         return f"flow deeper than {self.h_crit:g} m" if self.h_crit else "any flow"

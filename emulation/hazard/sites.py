@@ -186,7 +186,7 @@ def over_time(
     years: ArrayLike = YEARS,
     shape_range: ShapeRange = None,
 ) -> xr.Dataset:
-    """`probability` of exceeding h_crit at least once, with `low` and `high`, over (model, years)."""
+    """`probability` of ever exceeding h_crit, with `low` and `high`, over (model, years)."""
     scenario, place = scenario or Scenario.default(fit.ensemble), find_site(fit.ensemble, site)
     points = Quadrature.of(
         fit.ensemble, scenario.replace(time={**dict(scenario.time), "years": 1.0})
@@ -260,7 +260,8 @@ def threshold_volume(
         "bearing": _direction_coordinate(ensemble, direction),
         "run": ensemble.run_ids,
     }
-    title = f"Smallest volume that brings {spot.engine.scenario.describe_threshold()} to {spot.place.name}"
+    threshold = spot.engine.scenario.describe_threshold()
+    title = f"Smallest volume that brings {threshold} to {spot.place.name}"
     return xr.Dataset(variables, coords, spot.attrs(title)).sortby("bearing")
 
 
@@ -285,7 +286,7 @@ def places(
         TOO_FEW if spot.cell and np.isnan(p) else spot.status
         for spot, p in zip(spots, bounds[0], strict=True)
     ]
-    title = f"Probability of {engine.scenario.describe_threshold()}, {engine.scenario.describe_period()}"
+    title = engine.scenario.describe_chance()
     attrs = {"note": envelope_note(shape_range)} | engine.attrs(title)
     variables = {name: ("place", values) for name, values in {**columns, "status": status}.items()}
     return xr.Dataset(variables, {"place": [spot.place.name for spot in spots]}, attrs)

@@ -24,7 +24,7 @@ class Axis:
         return self.count if self.periodic else self.count + 2
 
     def taps(self, unit: Array) -> tuple[Array, Array]:
-        """The index and weight (points, 4) of the coefficients that give the value at each point."""
+        """The index and weight (points, 4) of the coefficients that make up each point."""
         steps = self.count if self.periodic else self.count - 1
         left = np.minimum((unit * steps).astype(int), steps - 1)
         t = (unit * steps - left)[:, None]

@@ -40,7 +40,7 @@ def axes_for(emulator: Emulator) -> tuple[Axis, Axis]:
 def _tiles(
     patch: Patch, fits: CellFits, names: list[str], layers: list[Layer], axes: tuple[Axis, Axis]
 ) -> list[Array]:
-    """Spline coefficients as 16-bit steps, which halves what a map reads; the steps; the ceilings."""
+    """Spline coefficients as 16-bit steps (half as much to read), the steps, and the ceilings."""
     volume, direction = axes
     few = replace(direction, count=direction.count // 2 or 1)
     sparse = few.nodes, few.matrix(direction.nodes) @ few.coefficients()

@@ -15,7 +15,8 @@ from tests.support import start
 expect.set_options(timeout=60_000)
 _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 # The maps on the page, left to right, each with its view and its data.
-MAPS = """[...Bokeh.index.query((view) => view.model.name === "map")].filter((view) => view.el.isConnected)
+MAPS = """[...Bokeh.index.query((view) => view.model.name === "map")]
+    .filter((view) => view.el.isConnected)
     .map((view) => ({view, data: view.model.renderers[0].data_source.data}))"""
 
 
@@ -122,7 +123,8 @@ class Visitor:
         """Where a point of the first map is on the screen."""
         return self.page.evaluate(
             f"""([x, y]) => {{ const {{view}} = {MAPS}[0], box = view.el.getBoundingClientRect();
-            return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)] }}""",
+            const {x_scale, y_scale} = view.frame;
+            return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)] }}""",
             [x, y],
         )
 

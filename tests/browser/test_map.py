@@ -53,7 +53,8 @@ def test_dragging_a_slider_redraws_the_map_and_keeps_the_zoom(visit, fit, paper)
 def test_a_burst_of_events_queues_no_stale_frames(visit):
     visitor = visit().settled()
     first = int(visitor.page.evaluate("document.body.dataset.frame"))
-    burst = "(slider) => { for (let i = 1; i <= 200; i++) { slider.value = 5 * i; slider.dispatchEvent(new Event('input')) } }"
+    burst = """(slider) => { for (let i = 1; i <= 200; i++) {
+        slider.value = 5 * i; slider.dispatchEvent(new Event("input")) } }"""
     visitor.page.get_by_role("slider", name="Critical height").evaluate(burst)
     visitor.sees("deeper than 50 m")
     assert int(visitor.settled().page.evaluate("document.body.dataset.frame")) - first < 40

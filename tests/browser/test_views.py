@@ -8,7 +8,8 @@ from dashboard.products import PAPER_METHODS
 from emulation import Scenario, hazard
 from emulation.hazard.provenance import both_ways
 
-CHARTED = """[...Bokeh.documents[0].all_models].filter((m) => m.data?.colour && m.data.xs).map((m) => m.data.xs.length)"""
+CHARTED = """[...Bokeh.documents[0].all_models]
+    .filter((m) => m.data?.colour && m.data.xs).map((m) => m.data.xs.length)"""
 
 
 def test_a_site_by_click_by_name_and_by_coordinates(visit, fit):
@@ -108,8 +109,10 @@ def test_methods(visit):
     visitor.choose("Example", "Positive: 3x + cos 5x + 3.1, 2019")
     expect(visitor.page.get_by_role("row", name="log")).to_contain_text("0.528")
     points = visitor.page.get_by_role("textbox", name="Design points")
-    at = """([x, y]) => { const [view] = Bokeh.index.query((each) => each.model.name === "example"), box = view.el.getBoundingClientRect();
-        return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)] }"""
+    at = """([x, y]) => {
+        const [view] = Bokeh.index.query((each) => each.model.name === "example");
+        const box = view.el.getBoundingClientRect(), {x_scale, y_scale} = view.frame;
+        return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)] }"""
     with visitor.redrawn():
         visitor.page.mouse.click(*visitor.page.evaluate(at, [0.25, 6]))
     assert float(points.input_value().split()[3]) == pytest.approx(0.25, abs=0.01)
@@ -157,7 +160,8 @@ def test_downloads_are_what_the_command_line_writes(visit, ghaut, fit_file, tmp_
 def test_a_scenario_uploads(visit, fit):
     visitor, text = (
         visit(),
-        'h_crit = 0.5\n[volume]\nkind = "lognormal"\nmedian = 1e6\nsigma_log10 = 0.3\nmaximum = 4e6\n',
+        'h_crit = 0.5\n[volume]\nkind = "lognormal"\n'
+        "median = 1e6\nsigma_log10 = 0.3\nmaximum = 4e6\n",
     )
     with visitor.redrawn():
         visitor.upload("Open scenario", "mine.toml", text.encode())

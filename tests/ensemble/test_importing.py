@@ -16,13 +16,15 @@ CCW = Conventions(angles="ccw-from-east")
 
 def write_titan(path, height, west=0, south=0, step=10):
     rows, columns = height.shape
-    header = f"Nx={columns}: X={{ {west}, {west + step * columns}}}\nNy={rows}: Y={{ {south}, {south + step * rows - 1e-6}}}\nPileheight="
+    header = f"Nx={columns}: X={{ {west}, {west + step * columns}}}\n"
+    header += f"Ny={rows}: Y={{ {south}, {south + step * rows - 1e-6}}}\nPileheight="
     np.savetxt(path, height, "%g", header=header, comments="")
 
 
 def write_ascii(path, height, west=0, south=0, step=10, origin="corner"):
     shift = step / 2 * (origin == "center")
-    header = f"NCOLS {height.shape[1]}\nnrows {len(height)}\nxll{origin} {west + shift}\nyll{origin} {south + shift}\ncellsize {step}\nNODATA_value -9999"
+    header = f"NCOLS {height.shape[1]}\nnrows {len(height)}\nxll{origin} {west + shift}\n"
+    header += f"yll{origin} {south + shift}\ncellsize {step}\nNODATA_value -9999"
     np.savetxt(path, np.nan_to_num(height[::-1], nan=-9999), "%g", header=header, comments="")
 
 

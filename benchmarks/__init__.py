@@ -1,0 +1,1 @@
+"""Accuracy and speed at full size: `python -m benchmarks`."""

@@ -1,0 +1,123 @@
+"""The dashboard in Chromium, which shares the machine's cores with the server."""
+
+import os
+import time
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import psutil
+from playwright.sync_api import Locator
+
+from benchmarks.measure import median_ms, row
+from benchmarks.speed import Targets
+from emulation import Ensemble
+from tests.browser.driver import Visitor, chromium, serving
+
+DRAG = Path(__file__).with_name("drag.js").read_text()
+
+
+def _slider(visitor: Visitor) -> Locator:
+    return visitor.page.get_by_role("slider", name="Critical height")
+
+
+def first_start(folder: Path) -> None:
+    """With no cached fit and no compiled code."""
+    with chromium() as browser, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "numba")):
+        began = time.perf_counter()
+        with serving(cache=folder / "empty") as (url, _):
+            visitor = Visitor(browser, url)
+            row("First start ever: page up, with progress", time.perf_counter() - began, "s", 15)
+            visitor.page.get_by_role("heading", name="Probability of flow").wait_for(
+                timeout=600_000
+            )
+            row("First start ever: first map", time.perf_counter() - began, "s", 90)
+
+
+def page(path: Path, targets: Targets) -> None:
+    ensemble = Ensemble.open(path)
+    with chromium() as browser:
+        began = time.perf_counter()
+        with serving(path) as (url, _):
+            visitor = Visitor(browser, url)
+            visitor.sees("Probability of flow")
+            row(
+                "Page: `ghaut serve` to first map",
+                time.perf_counter() - began,
+                "s",
+                targets.get("serve"),
+            )
+            waits = _slider(visitor.settled()).evaluate(DRAG, 6)
+            row(
+                "Page: slider to repainted map, median",
+                np.median(waits),
+                "ms",
+                targets.get("median"),
+            )
+            row(
+                "Page: slider to repainted map, 95th percentile",
+                np.quantile(waits, 0.95),
+                "ms",
+                targets.get("p95"),
+            )
+            x, y = visitor.settled().pixel(*ensemble.landmarks.vent)
+
+            def click(i: int) -> None:
+                with visitor.redrawn():
+                    visitor.page.mouse.click(x - 60 + 15 * i, y + 15)
+
+            row("Page: click to site's charts", median_ms(click, 7), "ms", targets.get("click"))
+            for name in "PNG", "PDF", "SVG", "GeoTIFF":
+                row(
+                    f"Page: download {name}",
+                    median_ms(lambda _, name=name: visitor.download(f"Download {name}"), 1) / 1000,
+                    "s",
+                    targets.get("export"),
+                )
+            for view in "Places", "Depth", "Confidence", "One flow", "Change":
+                began = time.perf_counter()
+                visitor.open(view)
+                row(f"Page: open {view}", time.perf_counter() - began, "s")
+            if targets:
+                visitor.open("Compare")
+                row(
+                    "Page: slider in Compare, four methods, median",
+                    np.median(_slider(visitor).evaluate(DRAG, 6)),
+                    "ms",
+                    300,
+                )
+                row(
+                    "Page: download Compare as PNG",
+                    median_ms(lambda _: visitor.settled().download("Download PNG"), 1) / 1000,
+                    "s",
+                    3,
+                )
+
+
+def visitors(path: Path, count: int = 10, seconds: int = 120) -> None:
+    with chromium() as browser, serving(path) as (url, process):
+        server = psutil.Process(process.pid)
+        first = Visitor(browser, url).settled()
+        _slider(first).evaluate(DRAG, 2)
+        row("Server memory with one visitor", server.memory_info().rss / 1e9, "GB")
+        crowd = [first, *(Visitor(browser, url).settled() for _ in range(count - 1))]
+        for visitor in crowd:
+            _slider(visitor).evaluate(
+                f"(slider, seconds) => {{ window.waits = ({DRAG})(slider, seconds) }}", seconds
+            )
+        peak, end = 0, time.monotonic() + seconds
+        while time.monotonic() < end:
+            first.page.wait_for_timeout(1000)
+            peak = max(peak, server.memory_info().rss)
+        waits = np.concatenate([visitor.page.evaluate("window.waits") for visitor in crowd])
+        row(
+            f"{count} visitors dragging for {seconds} s: errors",
+            sum(len(visitor.problems) for visitor in crowd),
+            most=0,
+        )
+        row("Their waits, 95th percentile", np.quantile(waits, 0.95), "ms", 1000)
+        row("Server memory at its peak", peak / 1e9, "GB", 2)
+        for visitor in crowd:
+            visitor.page.context.close()
+        time.sleep(30)
+        row("Server memory 30 s after they leave", server.memory_info().rss / 1e9, "GB")

@@ -1,0 +1,48 @@
+"""Ensembles that nothing in Ghaut was tuned to."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyproj
+from scipy.ndimage import zoom
+
+from emulation import Ensemble
+from emulation.ensemble.geometry import Grid, Landmarks, Place
+from emulation.ensemble.inputs import Design
+from emulation.ensemble.planning import space_filling
+
+RANGES = {"volume": (1e4, 1e8), "basal_friction": (8.0, 24.0), "direction": (0.0, 360.0)}
+
+
+def cone(runs: int, side: int) -> Ensemble:
+    """A made-up volcano with seven valleys. Runout grows with volume and falls with friction."""
+    table = space_filling(RANGES, runs, seed=7).rename(columns={"bearing": "direction"})
+    axis = np.linspace(-6000, 6000, side)
+    east, north = np.meshgrid(axis, axis)
+    distance, bearing = np.hypot(east, north), np.arctan2(east, north)
+    valleys = 1 + 0.35 * np.cos(7 * bearing + distance / 1500)
+    height = np.empty((runs, side, side), np.float32)
+    for run, flow in table.iterrows():
+        aim = np.exp(1.5 * (np.cos(bearing - np.radians(flow["direction"])) - 1))
+        runout = (
+            7
+            * flow["volume"] ** 0.25
+            / np.tan(np.radians(flow["basal_friction"]))
+            * (0.2 + aim)
+            * valleys
+        )
+        height[run] = (
+            0.05 * flow["volume"] ** 0.33 * valleys * np.maximum(1 - distance / runout, 0) ** 1.5
+        ).round(2)
+    values = {name: table[name].to_numpy() for name in RANGES}
+    grid = Grid(axis + 5e5, axis + 4e6, pyproj.CRS(32633))
+    landmarks = Landmarks((5e5, 4e6), places=(Place("Town", 501_500, 4_000_500),))
+    return Ensemble(height, Design(values, RANGES, {}), grid, np.arange(runs), landmarks=landmarks)
+
+
+def refined(ensemble: Ensemble, times: float) -> Ensemble:
+    """The same runs, interpolated to `times` as many cells."""
+    height = np.array([zoom(run, times**0.5, order=1) for run in ensemble.height])
+    old, (_, rows, columns) = ensemble.grid, height.shape
+    grid = Grid(np.linspace(*old.x[[0, -1]], columns), np.linspace(*old.y[[0, -1]], rows), old.crs)
+    return replace(ensemble, height=np.where(height < 0.005, 0, height), grid=grid)

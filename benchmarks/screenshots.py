@@ -1,0 +1,25 @@
+"""Retake the pictures in the docs, from the bundled runs."""
+
+import io
+
+from PIL import Image
+
+from tests.browser.driver import Visitor, chromium, serving
+from tests.support import ROOT
+
+
+def save(name: str, png: bytes, width: int = 1366) -> None:
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    picture.thumbnail((width, 10 * width))
+    picture.save(ROOT / f"assets/screenshots/{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    with chromium() as browser, serving() as (url, _):
+        visitor = Visitor(browser, url)
+        visitor.page.set_default_timeout(900_000)
+        save("export", visitor.settled().download("Download PNG").path().read_bytes(), 620)
+        for view in "Confidence", "Compare", "Validation", "Methods", "Hazard":
+            visitor.open(view)
+            visitor.page.wait_for_timeout(1000)
+            save(view.lower(), visitor.page.screenshot())

@@ -1,0 +1,118 @@
+"""Each feature through the API and the command line, and the baselines."""
+
+import tarfile
+import time
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+
+from benchmarks.measure import command, heading, median_ms, row
+from emulation import CensoredGasp, Fit, Scenario, hazard
+from emulation.hazard.engine import prepare
+from tests.hazard.reference import monte_carlo
+from tests.support import ROOT
+
+Targets = Mapping[str, float]
+
+
+def api(path: Path, targets: Targets) -> None:
+    fit = Fit.open(path)
+    base, site = Scenario.default(fit.ensemble), fit.ensemble.landmarks.places[0]
+    least, volume = fit.ensemble.design.inputs["volume"].from_unit([0, 0.6]).tolist()
+
+    def moved(i: int) -> Scenario:
+        return base.replace(
+            volume={"kind": "pareto", "minimum": least * 1.001, "shape": 0.6 + i / 100}
+        )
+
+    calls = {
+        "Map after a distribution changes": lambda i: hazard.probability(fit, moved(i)),
+        "Map after h_crit changes": lambda i: hazard.probability(
+            fit, base.replace(h_crit=0.2 + i / 10)
+        ),
+        "Height-at-probability map": lambda i: hazard.height(fit, moved(i)),
+        "Confidence maps": lambda i: hazard.confidence(fit, moved(i)),
+        "One flow": lambda i: hazard.single_flow(fit, base, volume=volume, bearing=10.0 * i),
+        "Change": lambda i: hazard.change(fit, moved(i), base),
+        "Hazard curve": lambda i: hazard.hazard_curve(fit, moved(i), site),
+        "Disaggregation": lambda i: hazard.disaggregation(fit, moved(i), site),
+        "Threshold volume": lambda i: hazard.threshold_volume(fit, moved(i), site),
+        "Places": lambda i: hazard.places(fit, moved(i)),
+    }
+    for name, call in calls.items():
+        row(f"API: {name}", median_ms(call, 15 if targets else 5), "ms", targets.get(name))
+
+
+def commands(path: Path, runs: Path, folder: Path, targets: Targets) -> None:
+    calls = {
+        **{
+            f"ghaut map, .{suffix}": ["map", path, "-o", folder / f"map.{suffix}"]
+            for suffix in ("png", "pdf", "svg", "tif", "nc", "geojson")
+        },
+        "ghaut site": ["site", path, "-o", folder / "places.csv"],
+        "ghaut predict": ["predict", path, runs, "-o", folder / "predicted.nc"],
+        "ghaut validate": ["validate", path, runs],
+        "ghaut design, 20 proposals": ["design", path, "-n", 20, "-o", folder / "next.csv"],
+    }
+    for name, arguments in calls.items():
+        row(f"`{name}`", command(*arguments).seconds, "s", targets.get(name.split(",")[0]))
+
+
+def bundled_only(path: Path, folder: Path) -> None:
+    fit = Fit.open(path)
+    base = Scenario.default(fit.ensemble)
+    models = {
+        "another relation": {**dict(base.friction), "floor": 6.0},
+        "uniform, 5° to 26°": {"kind": "uniform", "minimum": 5, "maximum": 26},
+    }
+    for name, friction in models.items():
+        began = time.perf_counter()
+        prepare(fit, base.replace(friction=friction), "censored")
+        row(f"Lattice for another friction model: {name}", time.perf_counter() - began, "s", 25)
+    with tarfile.open(ROOT / "tests/samples/titan2d_records.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    imported = command(
+        "import",
+        folder / "design.csv",
+        folder / "runs",
+        "--angles",
+        "ccw-from-east",
+        "-o",
+        folder / "own.nc",
+    )
+    row("`ghaut import`, 60 TITAN2D records", imported.seconds, "s")
+    row("`ghaut --help`", command("--help").seconds, "s", 0.4)
+
+
+def baselines(path: Path) -> None:
+    heading("Baselines")
+    fit = Fit.open(path)
+    ensemble, x = fit.ensemble, fit.ensemble.design.unit
+    cells = np.flatnonzero(ensemble.wet_runs)
+    sample = ensemble.at(np.random.default_rng(0).choice(cells, 12, replace=False))
+    kernel = 1.0 * kernels.Matern(np.ones(3), nu=2.5) + kernels.WhiteKernel(0.01)
+    for name, make in {
+        "scikit-learn's Gaussian process": lambda: GaussianProcessRegressor(
+            kernel, normalize_y=True
+        ),
+        "`CensoredGasp`, cell by cell": CensoredGasp,
+    }.items():
+        began = time.process_time()
+        with warnings.catch_warnings(action="ignore"):
+            for heights in sample:
+                make().fit(x, heights)
+        row(
+            f"{name}: 12 cells, **scaled up** to {len(cells):,}",
+            (time.process_time() - began) / 12 * len(cells),
+            "CPU-s",
+        )
+    began = time.perf_counter()
+    monte_carlo(fit, Scenario.default(ensemble), count=10_000)
+    row(
+        "The paper's Monte Carlo map, 10,000 draws, with Ghaut's emulator",
+        time.perf_counter() - began,
+        "s",
+    )
