@@ -21,7 +21,7 @@ def row(
     )
     missed = (most is not None and value > most) or (least is not None and value < least)
     shown = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-    print(f"| {what} | {shown} {unit} | {target}{' **missed**' * missed} |", flush=True)
+    print(f"| {what} | {shown} {unit} | {target}{' **missed**' if missed else ''} |", flush=True)
 
 
 def heading(title: str) -> None:

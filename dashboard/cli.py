@@ -1,5 +1,6 @@
 """The `ghaut` command: its options. Heavy libraries load only inside a command."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -357,6 +358,7 @@ def design(
 def main() -> None:
     # Work is spread over cells, so BLAS's own threads would only compete with it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # Collecting while libraries load would add a sixth to every start.
     try:
         app()
     except (InputError, OSError, MemoryError) as error:

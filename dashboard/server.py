@@ -8,6 +8,7 @@ from pathlib import Path
 
 import panel as pn
 from bokeh.server.util import bind_sockets
+from bokeh.server.views.ws import WSHandler
 
 from dashboard import link, relief
 from dashboard.app import page
@@ -43,6 +44,17 @@ def _free_port(address: str, port: int) -> int:
     return port
 
 
+def _send_at_once() -> None:
+    """A frame is several writes, and Nagle's algorithm would hold the last back for 40 ms."""
+    opened = WSHandler.open
+
+    def open_without_delay(self: WSHandler, *args: str, **kwargs: str) -> object:
+        self.set_nodelay(True)
+        return opened(self, *args, **kwargs)
+
+    WSHandler.open = open_without_delay
+
+
 def serve(
     source: Path | None, scenario: Path | None, dem: Path | None, test_runs: Path | None,
     address: str, port: int, hosts: list[str], browser: bool,
@@ -68,6 +80,7 @@ def serve(
         check_unused_sessions_milliseconds=5000,
         unused_session_lifetime_milliseconds=15000,
     )
+    _send_at_once()
     threading.Thread(target=workspace.warm_up, daemon=True).start()
     url = f"http://{'localhost' if everywhere or address in _LOOPBACK else address}:{port}/"
     server.start()

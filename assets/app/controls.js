@@ -25,21 +25,37 @@ function quantity(model) {
   const [to, from] = model.log ? [Math.log10, (v) => 10 ** v] : [(v) => v, (v) => v];
   const [low, high] = [to(model.start), to(model.end)];
   const tidy = (v) => (model.log ? Number(v.toPrecision(3)) : Number((Math.round(v / model.step) * model.step).toPrecision(10)));
-  const set = (v) => { model.value = Math.min(Math.max(tidy(v), model.start), model.end); };
-  follow(model, ["value"], () => {
-    const v = model.value;
+  let shown, timer;
+  const show = (v) => {
     const position = (1000 * (to(v) - low)) / (high - low);
     slider.value = v === null || !(position > 0) ? 0 : position;
     const text = model.log && v >= 1e4 ? Number(v.toPrecision(6)).toExponential().replace("+", "") : v && Number(v.toPrecision(9));
     typed.value = slider.ariaValueText = text ?? "";
     typed.ariaInvalid = false;
-  });
+    shown = v;
+  };
+  follow(model, ["value"], () => show(model.value));
+  // One value a frame: the server would only throw the others away.
+  const send = (arrival) => {
+    clearTimeout(timer);
+    removeEventListener("frame", send);
+    timer = null;
+    if (shown === model.value) return;
+    arrival?.preventDefault();
+    model.value = shown;
+    timer = setTimeout(send, 500);
+    addEventListener("frame", send);
+  };
+  const set = (v) => {
+    show(Math.min(Math.max(tidy(v), model.start), model.end));
+    if (!timer) send();
+  };
   slider.oninput = () => set(from(low + ((high - low) * slider.value) / 1000));
   slider.onkeydown = (event) => {
     const steps = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
     if (!steps) return;
     event.preventDefault();
-    const now = model.value || (model.log ? model.start : model.value);
+    const now = shown || (model.log ? model.start : shown);
     set(model.log ? now * 10 ** (steps / 20) : now + steps * model.step);
   };
   typed.onchange = () => {
@@ -124,17 +140,18 @@ function markup(model) {
   return box;
 }
 
-// Tells the server when a frame is on the screen, and keeps the address bar up to date.
+// Tells the server when a frame has arrived, so that it makes the next while this one is painted,
+// and keeps the address bar up to date.
 function beacon(model) {
-  const painted = () => {
+  follow(model, ["frame"], () => queueMicrotask(() => {
     const [frame, settled] = model.frame;
+    const calm = dispatchEvent(new Event("frame", { cancelable: true }));
+    model.send_msg({ frame });
     requestAnimationFrame(() => setTimeout(() => {
       document.body.dataset.frame = frame;
-      document.body.ariaBusy = !settled;
-      model.send_msg({ frame });
+      document.body.ariaBusy = !(settled && calm);
     }));
-  };
-  follow(model, ["frame"], painted);
+  }));
   let timer;
   model.on("query", () => {
     clearTimeout(timer);  // Browsers limit how often the address may change.

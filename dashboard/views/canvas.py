@@ -207,7 +207,8 @@ class _Plot:
                 plot.js_on_change(
                     size, models.CustomJS(args=arguments, code=assets.text("aspect.js"))
                 )
-        plot.on_event(events.Tap, canvas.tapped)
+        for tap in events.Tap, events.DoubleTap:  # Bokeh takes any quick second click for a double.
+            plot.on_event(tap, canvas.tapped)
         plot.on_event(events.RangesUpdate, canvas.moved)
         self.heading = Markup(margin=0)
         self.panel = pn.Column(

@@ -252,7 +252,8 @@ class SiteCharts:
             ),
         }
         self._headings = {name: Markup(height=36, margin=0) for name in self._charts}
-        cells = [titled(self._headings[name], self._charts[name][0].plot) for name in self._charts]
+        drawers: dict[str, Any] = {name: each[0] for name, each in self._charts.items()}
+        cells = [titled(self._headings[name], drawn.plot) for name, drawn in drawers.items()]
         self._keys = Markup(margin=0)
         rows = [
             pn.Row(*cells[i : i + columns], sizing_mode="stretch_both")

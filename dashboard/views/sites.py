@@ -114,6 +114,11 @@ class SiteView(MapView):
         )
         if pending and not ready:
             raise pending
+        if name == "value":  # The curve at h_crit alone, which is quick enough for every frame.
+            shapes = _shapes(settings)
+            return hazard.hazard_curve(
+                self.fit, scenario, settings.site, list(ready), scenario.h_crit, shapes
+            )
         return site_product(name, self.fit, scenario, settings.site, list(ready), _shapes(settings))
 
     def _download_curve(self, name: str) -> Callable[[], File]:
@@ -154,12 +159,12 @@ class SiteView(MapView):
         )
         self._whole = update.problem is None
         products: dict[str, xr.Dataset | Exception] = {}
-        for name in _CURVES if resting else ["curve"]:
+        for name in _CURVES if resting else ["value"]:
             try:
                 products[name] = self._site_product(name, settings)
             except (InputError, Pending) as error:
                 products[name] = error
-        curve = products["curve"]
+        curve = next(iter(products.values()))
         headline = self._headline(settings, curve if isinstance(curve, xr.Dataset) else None)
 
         def show() -> None:

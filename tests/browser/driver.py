@@ -1,11 +1,11 @@
 """Driving the dashboard in Chromium. The benchmarks use this too."""
 
 import os
+import re
 import shutil
 import signal
 import tempfile
 from contextlib import contextmanager
-from urllib.parse import urlparse
 
 import numpy as np
 from playwright.sync_api import expect, sync_playwright
@@ -56,7 +56,7 @@ class Visitor:
             lambda message: message.type == "error" and self.problems.append(message.text),
         )
         page.on("pageerror", lambda error: self.problems.append(f"{error} {error.stack}"))
-        page.route(lambda each: urlparse(each).hostname != "localhost", self._refuse)
+        page.route(re.compile("^(?!http://localhost:)"), self._refuse)
         page.goto(url)
         page.wait_for_selector("body[data-frame]")
 
@@ -123,7 +123,7 @@ class Visitor:
         """Where a point of the first map is on the screen."""
         return self.page.evaluate(
             f"""([x, y]) => {{ const {{view}} = {MAPS}[0], box = view.el.getBoundingClientRect();
-            const {x_scale, y_scale} = view.frame;
+            const {{x_scale, y_scale}} = view.frame;
             return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)] }}""",
             [x, y],
         )
