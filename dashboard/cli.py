@@ -1,6 +1,7 @@
 """The `ghaut` command: its options. Heavy libraries load only inside a command."""
 
 import gc
+import io
 import os
 import sys
 from pathlib import Path
@@ -359,6 +360,8 @@ def main() -> None:
     # Work is spread over cells, so BLAS's own threads would only compete with it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # Collecting while libraries load would add a sixth to every start.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has "×10⁴".
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, OSError, MemoryError) as error:

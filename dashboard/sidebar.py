@@ -286,7 +286,9 @@ class Sidebar:
 
     def _edit(self, name: str, table: Table) -> None:
         time = self._state.settings.scenario.get("time", {})
-        if name == VOLUME and time.get("note"):  # That rate described other flows.
+        given = [preset["time"].get("flows_per_year") for preset in self._presets.values()]
+        if name == VOLUME and (time.get("note") or time.get("flows_per_year") in given):
+            # That rate described other flows. Only one that the visitor typed stays.
             time = {key: value for key, value in time.items() if key == "years"}
         self._state.edit(**{name: table}, time=time)
 

@@ -1,6 +1,7 @@
 """Reading places and coastlines, and putting them in a grid's coordinates."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -65,10 +66,11 @@ def read_places(content: bytes, name: str, grid: Grid) -> tuple[Place, ...]:
     flags = [""] * len(x) if rough is None else table.text(rough)
     places = []
     for line, text, flag, *point in zip(table.lines, table.text(label), flags, x, y, strict=True):
+        text = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())  # SVG forbids these.
         if not 0 < len(text) <= MAX_NAME:
             raise InputError(f"{name}, line {line}: a name needs 1 to {MAX_NAME} characters.")
         label_only = flag.casefold() in ("yes", "y", "true", "1", "x")
-        places.append(Place(" ".join(text.split()), float(point[0]), float(point[1]), label_only))
+        places.append(Place(text, float(point[0]), float(point[1]), label_only))
     return tuple(dict.fromkeys(places))
 
 
@@ -93,6 +95,8 @@ def read_coastline(path: files.PathLike, grid: Grid) -> tuple[tuple[Array, ...],
         ]
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is not a GeoJSON coastline ({error}).") from error
+    if not all(np.isfinite(line).all() for _, line in lines):
+        raise InputError(f"{path} has a coordinate that is missing or is not a number.")
     if not lines:
         raise InputError(f"{path} holds no polygon or line.")
     if grid.crs and all(np.abs(line).max() <= 360 for _, line in lines):

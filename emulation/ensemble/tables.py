@@ -42,6 +42,12 @@ def _tidy_number(text: str) -> str:
     return re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", text.replace("−", "-").rstrip("°º "))
 
 
+def _is_data(row: list[str], header: list[str]) -> bool:
+    """Not blank, a repeated header or a comment. A full row is data even if it starts with #."""
+    full = len(row) == len(header) and any(row[1:])
+    return any(row) and row != header and (full or not row[0].startswith("#"))
+
+
 @dataclass(frozen=True)
 class Table:
     """Text cells under a header, with the line on which each row stands."""
@@ -60,13 +66,12 @@ class Table:
                 raise InputError(f"{name} has {len(rows):,} rows; the limit is {MAX_ROWS:,}.")
             for at, header in enumerate(rows[:_HEADER_WITHIN]):
                 named = any(normalise(cell) in expected for cell in header)
-                body = (
-                    [(i + 1, row) for i, row in enumerate(rows) if i > at and any(row)]
-                    if named
-                    else []
-                )
-                body = [(i, row) for i, row in body if row != header and not row[0].startswith("#")]
                 if named and (len(header) > 1 or separator in (None, "")):
+                    body = [
+                        (i, row)
+                        for i, row in enumerate(rows, 1)
+                        if i > at + 1 and _is_data(row, header)
+                    ]
                     return cls._checked(name, header, body, separator)
         raise InputError(
             f"{name} has no header with a column named {' or '.join(list(expected)[:3])}."
@@ -78,10 +83,14 @@ class Table:
     ) -> "Table":
         if not body:
             raise InputError(f"{name} has a header but no rows.")
+        if separator == " " and header[0] == "#":  # As numpy.savetxt writes it.
+            header = header[1:]
         width = max(i for i, cell in enumerate(header) if cell) + 1
         for line, row in body:
             if separator is not None and any(row[width:]):
                 raise InputError(f"{name}, line {line}: there are more values than column names.")
+            if separator == " " and not all([*row, ""][:width]):  # Later values would shift left.
+                raise InputError(f"{name}, line {line}: there are fewer values than column names.")
         rows = [(row + [""] * width)[:width] for _, row in body]
         return cls(name, header[:width], rows, [line for line, _ in body], separator)
 

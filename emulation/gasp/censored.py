@@ -78,7 +78,7 @@ class CensoredGasp(Estimator):
         self._draws = None
         if self.inference == "exact" and not exact.all():
             uncensored = process.condition(x[exact], y[exact], sites.sd**2)
-            self._draws = self._draw(uncensored, x[~exact], posterior)
+            self._draws = self._draw(uncensored, x[~exact], posterior, sites.precision[~exact])
         return posterior
 
     def _by_likelihood(self, x: Array, y: Array, role: Array) -> _Latent:
@@ -120,13 +120,17 @@ class CensoredGasp(Estimator):
         sites.update(covariance, y - origin, role, margin=np.inf, tolerance=1e-8, sd_prior=fixed_sd)
         return process, sites, y, origin
 
-    def _draw(self, uncensored: Posterior, x: Array, approximate: Posterior) -> _Draws:
+    def _draw(
+        self, uncensored: Posterior, x: Array, approximate: Posterior, sites: Array
+    ) -> _Draws:
         mean = uncensored.predict(x)[0] - self.threshold
         cov = uncensored.covariance(x, x)
         cov.flat[:: len(x) + 1] += uncensored.variance * uncensored.process.nugget
         start = np.minimum(approximate.predict(x)[0] - self.threshold, -1e-6 * np.diag(cov) ** 0.5)
-        values = negative_normal(mean, cov, self.draws, self.seed, start)
         factor = np.linalg.cholesky(cov)
+        values = negative_normal(
+            mean, factor, sites / uncensored.variance, start, self.draws, self.seed
+        )
         return _Draws(
             uncensored, x, factor, solve_triangular(factor, (values - mean).T, lower=True)
         )

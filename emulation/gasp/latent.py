@@ -1,6 +1,7 @@
 """Distributions of a latent value, before any bound or change of scale."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -166,14 +167,22 @@ class Mixture:
     def sf(self, value: ArrayLike) -> Array:
         return self.components.sf(np.expand_dims(value, -1)).mean(axis=-1)
 
+    @cached_property
+    def _table(self) -> tuple[Array, Array]:
+        """Values (..., knots) that span the mixture, and their normal scores."""
+        low, high = (
+            self.components.ppf(1e-7).min(axis=-1),
+            self.components.ppf(1 - 1e-7).max(axis=-1),
+        )
+        knots = np.linspace(low, high, 96)
+        scores = special.ndtri(np.clip([self.cdf(knot) for knot in knots], 1e-15, 1 - 1e-15))
+        return np.moveaxis(knots, 0, -1), np.moveaxis(scores, 0, -1)
+
     def ppf(self, p: ArrayLike) -> Array:
-        each = self.components.ppf(np.expand_dims(p, -1))
-        low, high = each.min(axis=-1), each.max(axis=-1)
-        for _ in range(34):
-            middle = (low + high) / 2
-            below = self.cdf(middle) < np.asarray(p)
-            low, high = np.where(below, middle, low), np.where(below, high, middle)
-        return high
+        """Interpolated in normal scores: exact for one normal, and far finer than sampling noise."""
+        z = special.ndtri(np.asarray(p, float))
+        found = np.vectorize(np.interp, signature="(),(k),(k)->()")(z, *self._table[::-1])
+        return np.where(np.isinf(z), z, found)
 
     def projected_moments(
         self, lower: float = -np.inf, upper: float = np.inf

@@ -1,7 +1,8 @@
-"""Exact draws from a multivariate normal restricted to the negative orthant.
+"""Draws from a multivariate normal restricted to the negative orthant.
 
-Hamiltonian Monte Carlo with closed-form paths that reflect off each bound (Pakman and Paninski's
-method). Unlike Gibbs sampling, it mixes at once however correlated the values are.
+Gibbs sampling along the principal axes of EP's approximation. Along the runs' own axes it would
+crawl, as their values are so correlated; and its cost does not grow however far into the tail the
+orthant lies.
 """
 
 import math
@@ -11,46 +12,60 @@ import numpy as np
 from emulation.arrays import Array
 from emulation.gasp.lapack import compiled
 
-_BURN_IN = 100
-_MAX_BOUNCES = 100_000
+_BURN_IN, _SWEEPS_A_DRAW = 200, 3
 
 
 @compiled
-def _travel(mean: Array, cov: Array, start: Array, velocities: Array) -> Array:
-    n = len(mean)
-    draws, here = np.empty_like(velocities), start.copy()
-    for draw in range(len(velocities)):
-        # The path is mean + offset·cos t + velocity·sin t.
-        offset, velocity, left = here - mean, velocities[draw], math.pi / 2
-        for _ in range(_MAX_BOUNCES):
-            wall, time = -1, left
-            for i in range(n):
-                swing = math.hypot(offset[i], velocity[i])
-                if swing > abs(mean[i]):  # When it next rises through zero:
-                    hit = math.atan2(velocity[i], offset[i]) - math.acos(-mean[i] / swing)
-                    hit %= 2 * math.pi
-                    if hit < time:
-                        wall, time = i, hit
-            cos, sin = math.cos(time), math.sin(time)
-            for i in range(n):
-                offset[i], velocity[i] = (
-                    offset[i] * cos + velocity[i] * sin,
-                    velocity[i] * cos - offset[i] * sin,
-                )
-            left -= time
-            if wall < 0:
-                break
-            kick = 2 * velocity[wall] / cov[wall, wall]
-            for i in range(n):
-                velocity[i] -= kick * cov[wall, i]
-        if (mean + offset).max() <= 0:  # Rounding can let a path slip through a corner.
-            here = mean + offset
-        for i in range(n):
-            draws[draw, i] = here[i]
-    return draws
+def _between(low: float, high: float, rng: np.random.Generator) -> float:
+    """A standard normal between two bounds, by rejection from whichever proposal suits them."""
+    sign = -1.0 if high < 0 else 1.0
+    low, high = (-high, -low) if high < 0 else (low, high)
+    peak = max(low, 0.0)
+    rate = (peak + math.sqrt(peak * peak + 4)) / 2
+    while True:
+        if (high - low) * rate < 2:
+            z = low + (high - low) * rng.random()
+            log_odds = (peak - z) * (peak + z) / 2
+        elif low > 0:
+            z = low + rng.standard_exponential() / rate
+            log_odds = -((z - rate) ** 2) / 2
+        else:
+            z, log_odds = rng.standard_normal(), 0.0
+        if low <= z <= high and -rng.standard_exponential() <= log_odds:
+            return sign * z
 
 
-def negative_normal(mean: Array, cov: Array, draws: int, seed: int, start: Array) -> Array:
-    """(draws, n) from N(mean, cov), given that every value is at most zero, as `start`'s are."""
-    noise = np.random.default_rng(seed).standard_normal((draws + _BURN_IN, len(mean)))
-    return _travel(mean, cov, start, noise @ np.linalg.cholesky(cov).T)[_BURN_IN:]
+@compiled
+def _gibbs(axes: Array, white: Array, values: Array, draws: int, rng: np.random.Generator) -> Array:
+    """`values` is the mean plus white · axes, and both are moved together."""
+    n = len(values)
+    out = np.empty((draws, n))
+    for sweep in range(-_BURN_IN, draws * _SWEEPS_A_DRAW):
+        for k in range(n):
+            back, forth = -np.inf, np.inf
+            for i in range(n):
+                room = max(-values[i], 0.0) / axes[k, i]
+                if axes[k, i] > 0:
+                    forth = min(forth, room)
+                elif axes[k, i] < 0:
+                    back = max(back, room)
+            step = _between(white[k] + back, white[k] + forth, rng) - white[k]
+            white[k] += step
+            for i in range(n):
+                values[i] += step * axes[k, i]
+        if sweep >= 0:
+            for i in range(n):
+                out[sweep // _SWEEPS_A_DRAW, i] = min(values[i], 0.0)
+    return out
+
+
+def negative_normal(
+    mean: Array, factor: Array, precision: Array, start: Array, draws: int, seed: int
+) -> Array:
+    """(draws, n) from N(mean, factor·factorᵀ), given that no value is above zero.
+
+    `precision` holds EP's sites, which only steer the sampler. `start` is any negative point.
+    """
+    rotation = np.linalg.svd(np.sqrt(precision)[:, None] * factor)[2]
+    white = rotation @ np.linalg.solve(factor, start - mean)
+    return _gibbs(rotation @ factor.T, white, start.copy(), draws, np.random.default_rng(seed))

@@ -9,7 +9,7 @@ import numpy as np
 
 from emulation import files
 from emulation.arrays import Array
-from emulation.ensemble.inputs import DIRECTION
+from emulation.ensemble.inputs import DIRECTION, VOLUME
 from emulation.grid.blocks import CellFits, Patch
 from emulation.grid.emulator import Emulator
 from emulation.grid.tasks import Compute, Task
@@ -26,10 +26,17 @@ _NODES_A_TASK = 3000 * 4 * LANES
 def axes_for(emulator: Emulator) -> tuple[Axis, Axis]:
     """Volume and direction, with several nodes to the shortest ranges that the fit found."""
     inputs = emulator.ensemble.design.inputs
-    short = dict(zip(inputs, np.quantile(emulator.fits.ranges, 0.05, axis=0), strict=True))
-    volume = Axis(
-        int(np.clip(math.ceil(_NODES_A_RANGE / next(iter(short.values()))) + 1, 20, 48)), False
+    fits = emulator.fits
+    # Weighted by wet runs, since a range that was fitted to a handful is mostly noise.
+    wet = emulator.ensemble.wet_runs.flat[fits.cell]
+    short = dict(
+        zip(
+            inputs,
+            np.quantile(fits.ranges, 0.05, 0, method="inverted_cdf", weights=wet),
+            strict=True,
+        )
     )
+    volume = Axis(int(np.clip(math.ceil(_NODES_A_RANGE / short[VOLUME]) + 1, 20, 48)), False)
     if DIRECTION not in inputs:
         return volume, Axis(1, True)
     periodic = inputs[DIRECTION].periodic

@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 from emulation import Ensemble, Scenario
-from tests.support import ROOT, toy
+from tests.support import ROOT, start, toy
 
 
 def test_predict_from_netcdf_and_from_a_table(ghaut, fit_file, held_out):
@@ -146,6 +146,11 @@ def test_errors_are_one_line_and_write_nothing(ghaut, fit_file, tmp_path, argume
     text = ghaut(*(fit_file if word == "FIT" else word for word in arguments.split()), fails=True)
     assert message in text and "\n" not in text
     assert not list(tmp_path.iterdir())
+
+
+def test_output_survives_an_ascii_terminal(fit_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "Wrote" in start("map", fit_file, "-o", tmp_path / "map.nc").communicate()[0]
 
 
 def test_a_port_in_use_is_named(ghaut, fit_file):

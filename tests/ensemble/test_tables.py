@@ -41,6 +41,7 @@ def assert_expected(table):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "   "),
+        "# " + CLEAN.replace(",", " ") + "# the end",
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", ";")
         .replace(".", ",")
@@ -93,6 +94,7 @@ def test_the_workflows_input_list(read):
         (CLEAN.replace("volume", "volume (acre-ft)"), "unit of"),
         (CLEAN.replace("10.25", "0.2").replace("350", "6.1"), "--angle-unit"),
         (CLEAN.replace("12.5", "0.22").replace("8.125", "0.14"), "--friction-unit"),
+        (CLEAN.replace("12.5", "").replace(",", " "), "line 2: there are fewer values"),
         (CLEAN.replace("12.5", ""), "line 2: bed_friction '' is empty"),
         (CLEAN.replace("12.5", "n/a"), "line 2: .* is not a number"),
         (CLEAN.replace("12.5", "12,5"), "line 2: there are more values"),
@@ -167,6 +169,8 @@ def test_places(montserrat):
         pytest.approx(plymouth.x),
         pytest.approx(plymouth.y),
     )
+    odd = read_places(b"name,x,y\n# wells\n#1,500,500\nb\x1bc,600,600\n", "p.csv", grid)
+    assert [each.name for each in odd] == ["#1", "b c"]
     assert parse_point(grid, "16.70555, -62.21292") == pytest.approx((plymouth.x, plymouth.y))
     for bad, message in (
         ("name,lat,lon\na,95,0", "within ±90"),

@@ -23,10 +23,17 @@ def test_sampler_matches_rejection():
     mean, cov = np.array([0.5, -0.2, 0.3]), np.array([[1, 0.9, 0.3], [0.9, 1, 0.5], [0.3, 0.5, 1]])
     kept = np.random.default_rng(0).multivariate_normal(mean, cov, 400_000)
     kept = kept[(kept <= 0).all(axis=1)]
-    draws = negative_normal(mean, cov, 50_000, 0, -np.ones(3))
+    draws = negative_normal(mean, np.linalg.cholesky(cov), np.ones(3), -np.ones(3), 50_000, 0)
     assert draws.max() <= 0
     np.testing.assert_allclose(draws.mean(axis=0), kept.mean(axis=0), atol=0.015)
     np.testing.assert_allclose(np.cov(draws.T), np.cov(kept.T), atol=0.015)
+
+
+@pytest.mark.parametrize("depth", [0.5, 1e4])
+def test_sampler_reaches_far_into_the_tail(depth):
+    draws = negative_normal(np.array([depth]), np.eye(1), np.ones(1), -np.ones(1), 20_000, 0)
+    expected = truncated_normal(depth, 1, -np.inf, 0)
+    assert (draws.mean(), draws.std()) == pytest.approx((expected.mean(), expected.std()), rel=0.03)
 
 
 @pytest.mark.parametrize("seed", range(4))
