@@ -2,7 +2,8 @@
 // takes it into account has been painted. The value shown is read from the page's own title.
 async (slider, seconds) => {
   const [map] = [...Bokeh.index.query((view) => view.model.name === "map")].filter((view) => view.el.isConnected);
-  const title = [...Bokeh.documents[0].all_models].find((model) => /^<h2.*deeper than/.test(model.html ?? ""));
+  const [title] = [...Bokeh.index.query((view) => view.el?.isConnected && /^<h2.*deeper than/.test(view.model.data?.html ?? ""))]
+    .map((view) => view.model.data);
   const typed = slider.parentElement.querySelector("input[type=text]");
   const waits = [];
   let waiting = [];

@@ -13,12 +13,13 @@ from dashboard.state import State, Workspace
 from dashboard.views import maps, sites
 from dashboard.views.base import Update, View
 from dashboard.views.methods import MethodsView
+from dashboard.views.places import PlacesView
 from dashboard.views.validation import ValidationView
 from dashboard.widgets import Markup, Tabs, explain, tag
 
 VIEWS: dict[str, tuple[str, type[View]]] = {
     "hazard": ("Hazard", sites.HazardView),
-    "places": ("Places", sites.PlacesView),
+    "places": ("Places", PlacesView),
     "height": ("Depth", maps.HeightView),
     "confidence": ("Confidence", maps.ConfidenceView),
     "flow": ("One flow", maps.FlowView),

@@ -1,9 +1,13 @@
 """`ghaut serve`."""
 
+import ctypes
+import gc
+import platform
 import socket
 import threading
 import webbrowser
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import panel as pn
@@ -55,6 +59,22 @@ def _send_at_once() -> None:
     WSHandler.open = open_without_delay
 
 
+def _release_memory() -> None:
+    """Free the pages of visitors who have left. glibc keeps freed memory unless it is asked."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _page_for_visitor(workspace: Workspace) -> pn.Template:
+    def left(_: object) -> None:
+        # Under one name, so that a crowd leaving together costs one collection.
+        pn.state.schedule_task("release", _release_memory, at=datetime.now() + timedelta(seconds=3))
+
+    pn.state.on_session_destroyed(left)
+    return page(workspace)
+
+
 def serve(
     source: Path | None, scenario: Path | None, dem: Path | None, test_runs: Path | None,
     address: str, port: int, hosts: list[str], browser: bool,
@@ -67,7 +87,7 @@ def serve(
     origins = [f"{name}:{port}" for name in names if ":" not in name]
     origins += [host if ":" in host else f"{host}:{port}" for host in hosts]
     server = pn.serve(
-        {"/": lambda: page(workspace)},
+        {"/": lambda: _page_for_visitor(workspace)},
         address=address,
         port=port,
         websocket_origin=origins,
@@ -77,13 +97,14 @@ def serve(
         verbose=False,
         location=False,
         http_server_kwargs={"max_header_size": link.MAX_BYTES},
-        check_unused_sessions_milliseconds=5000,
-        unused_session_lifetime_milliseconds=15000,
+        check_unused_sessions_milliseconds=2000,
+        unused_session_lifetime_milliseconds=12000,
     )
     _send_at_once()
     threading.Thread(target=workspace.warm_up, daemon=True).start()
     url = f"http://{'localhost' if everywhere or address in _LOOPBACK else address}:{port}/"
     server.start()
+    gc.freeze()  # The libraries and the fit are here to stay, so collections need not visit them.
     print(f"Ghaut is at {url} (Ctrl-C stops it)", flush=True)
     if browser:
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

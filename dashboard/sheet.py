@@ -50,17 +50,21 @@ class Frame:
         image[rows, columns, :3] = colours[self.status[rows, columns] - 1, striped.astype(int)]
         return image
 
-    def contours(self) -> dict[float, list[Array]]:
+    def contours(self, small: bool = False) -> dict[float, list[Array]]:
+        """Each level's lines. A `small` map would show neither rounded corners nor tiny loops."""
+        stretch = self.scale.stretch
         field = contourpy.contour_generator(
-            self.grid.x, self.grid.y, self.scale.stretch(self.values), line_type="Separate"
+            self.grid.x, self.grid.y, stretch(self.values), line_type="Separate"
         )
-        return {
-            level: [
-                _rounded_corners(np.asarray(line))
-                for line in field.lines(float(self.scale.stretch(np.array(level))))
-            ]
-            for level in self.scale.contours
-        }
+        found = {}
+        for level in self.scale.contours:
+            lines = map(np.asarray, field.lines(float(stretch(np.array(level)))))
+            found[level] = (
+                [line for line in lines if len(line) > 12]
+                if small
+                else list(map(_rounded_corners, lines))
+            )
+        return found
 
     def window(self, bounds: Bounds, most_cells: int) -> "Frame":
         """The part within bounds, in at most `most_cells` blocks, each showing its worst cell."""

@@ -89,6 +89,10 @@ class Settings(Section):
     def compared_methods(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([self.reference, *self.compared]))
 
+    @property
+    def usable_shape_range(self) -> tuple[float, float] | None:
+        return self.shape_range if self.scenario["volume"]["kind"] == "pareto" else None
+
     def request(self) -> Request:
         """For the map of the present view, with only the options that it uses."""
         product, names = {

@@ -35,7 +35,7 @@ function quantity(model) {
     shown = v;
   };
   follow(model, ["value"], () => show(model.value));
-  // One value a frame: the server would only throw the others away.
+  // One value a frame, or a few if frames are slow: the server would only throw the others away.
   const send = (arrival) => {
     clearTimeout(timer);
     removeEventListener("frame", send);
@@ -43,7 +43,7 @@ function quantity(model) {
     if (shown === model.value) return;
     arrival?.preventDefault();
     model.value = shown;
-    timer = setTimeout(send, 500);
+    timer = setTimeout(send, 250);
     addEventListener("frame", send);
   };
   const set = (v) => {

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -12,8 +13,9 @@ import panel as pn
 from dashboard.jobs import Pending
 from dashboard.state import Settings, State, Workspace
 from dashboard.widgets import Checks, Choice, Input
-from emulation import Fit
+from emulation import Fit, Scenario
 from emulation.grid.methods import METHODS
+from emulation.hazard.quadrature import Quadrature
 
 METHOD_NAMES = {name: name for name in METHODS}
 
@@ -29,6 +31,13 @@ class Update:
     problem: Exception | None = None
     more: bool = False
 
+    def then(self, extra: Callable[[], object]) -> "Update":
+        def show() -> None:
+            self.show()
+            extra()
+
+        return replace(self, show=show)
+
 
 class View(ABC):
     panel: pn.viewable.Viewable
@@ -40,6 +49,19 @@ class View(ABC):
     @abstractmethod
     def make(self, settings: Settings) -> Update:
         """Runs off the event loop, so it must not touch the page."""
+
+    def scenario(self, settings: Settings) -> Scenario:
+        """Completed and checked, before anything slow is started for it."""
+        return Quadrature.of(self.fit.ensemble, settings.checked_scenario()).scenario
+
+    def ready_methods(
+        self, scenario: Scenario, methods: tuple[str, ...]
+    ) -> tuple[tuple[str, ...], Pending | None]:
+        """Those that can be drawn now, and the progress of the rest. Waits for the first."""
+        ready, pending = self.each_ready(methods, partial(self.workspace.require, scenario))
+        if pending and methods[0] not in ready:
+            raise pending
+        return tuple(ready), pending
 
     @staticmethod
     def each_ready(

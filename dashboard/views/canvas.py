@@ -51,20 +51,14 @@ class Drawing:
 
     @classmethod
     def of(cls, frame: Frame, landmarks: Landmarks, settings: Settings, headed: bool) -> "Drawing":
-        origin = frame.grid.bounds[:2]
         if frame.values.size > MOST_CELLS:
             frame = frame.window(settings.extent or frame.grid.bounds, MOST_CELLS)
         values = np.where(
             frame.status == Status.FITTED, frame.values, -1000.0 * frame.status
         ).astype(np.float32)
         image = {"image": _packed(frame.rgba()), "value": values, **_placement(frame.grid)}
-        contours = frame.contours()
-        # From the grid's corner, so that single precision is enough.
-        x, y = (
-            (joined([line for lines in contours.values() for line in lines]) - origin)
-            .astype(np.float32)
-            .T
-        )
+        contours = frame.contours(small=headed)
+        x, y = joined([line for lines in contours.values() for line in lines]).T
         labels = contour_labels(frame, contours, landmarks)
         return cls(
             (tag("h3", frame.title, "clip") + tag("p", frame.note, "quiet")) * headed,
@@ -144,11 +138,7 @@ class _Plot:
         if landmarks.land:
             xs, ys = ([[[ring[:, i].tolist() for ring in sea(grid, landmarks)]]] for i in (0, 1))
             plot.multi_polygons(xs, ys, fill_color="white", fill_alpha=SEA_VEIL, line_color=None)
-        x, y = (
-            {"field": axis, "transform": models.Dodge(value=corner)}
-            for axis, corner in zip("xy", grid.bounds, strict=False)
-        )
-        plot.line(x, y, source=self.contours, color=INK, alpha=0.6, line_width=0.7)
+        plot.line("x", "y", source=self.contours, color=INK, alpha=0.6, line_width=0.7)
         if coast := [*landmarks.land, *landmarks.shores]:
             plot.line(*joined(coast).T, color=INK, line_width=1.2)
         plot.scatter(

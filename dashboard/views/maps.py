@@ -18,14 +18,13 @@ from dashboard.widgets import Buttons, Checks, Choice, File, Markup, Quantity, t
 from emulation import InputError, Scenario
 from emulation.ensemble.inputs import DIRECTION, VOLUME
 from emulation.grid.methods import status_of
-from emulation.hazard.quadrature import Quadrature
 from emulation.hazard.sites import find_site
 
 
 class MapView(View):
     """Maps with their legend, caption and downloads."""
 
-    heading_height = 0
+    heading_height, shows_probability = 0, True
 
     def __init__(self, workspace: Workspace, state: State):
         super().__init__(workspace, state)
@@ -42,25 +41,22 @@ class MapView(View):
             width=95,
             help="Loads shaded relief from Esri over the internet.",
         )
-        shared = [scale] * (not isinstance(self, HeightView)) + [web] * bool(
-            self.fit.ensemble.grid.crs
-        )
+        shared = [scale] * self.shows_probability + [web] * bool(self.fit.ensemble.grid.crs)
         maps = pn.Column(
             self.canvas.panel, self._legend, sizing_mode="stretch_both", styles={"min-width": "0"}
         )
         self.panel = pn.Column(
             pn.Row(self._title, downloads, sizing_mode="stretch_width"),
             toolbar(*self.controls(), *shared),
-            self.body(maps),
-            self._caption,
+            *self.body(maps, self._caption),
             sizing_mode="stretch_both",
         )
 
     def controls(self) -> list[Any]:
         return [self.method_chooser()]
 
-    def body(self, maps: pn.Column) -> Any:
-        return maps
+    def body(self, maps: pn.Column, caption: Any) -> list[Any]:
+        return [maps, caption]
 
     def _tap(self, x: float, y: float) -> None:
         view = self.state.settings.view
@@ -69,17 +65,14 @@ class MapView(View):
             view=view if view == "comparison" else "hazard",
         )
 
-    def scenario(self, settings: Settings) -> Scenario:
-        """Checked before anything slow is started for it."""
-        return Quadrature.of(self.fit.ensemble, settings.checked_scenario()).scenario
-
     def product(self, settings: Settings) -> tuple[xr.Dataset, Pending | None]:
         scenario = self.scenario(settings)
         self.workspace.require(scenario, settings.method)
         return settings.request().compute(self.fit, scenario), None
 
     def make(self, settings: Settings) -> Update:
-        ensemble, problem = self.fit.ensemble, None
+        ensemble = self.fit.ensemble
+        problem: Exception | None
         try:
             data, problem = self.product(settings)
             sheet = Sheet.of(data, ensemble.grid, settings.request())
@@ -88,7 +81,7 @@ class MapView(View):
             sheet = Sheet.blank(
                 ensemble.grid, status_of(ensemble, ensemble.wet_runs < 0), self._frames
             )
-            problem = error  # type: ignore[assignment]
+            problem = error
         self._frames = len(sheet.frames)
         drawings = [
             Drawing.of(frame, ensemble.landmarks, settings, len(sheet.frames) > 1)
@@ -125,6 +118,8 @@ class MapView(View):
 
 
 class HeightView(MapView):
+    shows_probability = False
+
     def controls(self) -> list[Any]:
         chance = Quantity(
             "Chance of being exceeded (%)", width=300, **logarithmic(0.01, 90),

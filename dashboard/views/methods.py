@@ -8,9 +8,9 @@ import pandas as pd
 import panel as pn
 from bokeh import models
 
+from dashboard.editor import numbers
 from dashboard.scales import INK
 from dashboard.scorecard import readable
-from dashboard.sidebar import numbers
 from dashboard.state import MAX_EXAMPLE_POINTS, Settings, State, Workspace
 from dashboard.views.base import Update, View, html_table, toolbar
 from dashboard.views.charts import chart, source, titled

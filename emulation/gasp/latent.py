@@ -179,7 +179,7 @@ class Mixture:
         return np.moveaxis(knots, 0, -1), np.moveaxis(scores, 0, -1)
 
     def ppf(self, p: ArrayLike) -> Array:
-        """Interpolated in normal scores: exact for one normal, and far finer than sampling noise."""
+        """Interpolated in normal scores: exact for one normal, and finer than sampling noise."""
         z = special.ndtri(np.asarray(p, float))
         found = np.vectorize(np.interp, signature="(),(k),(k)->()")(z, *self._table[::-1])
         return np.where(np.isinf(z), z, found)
