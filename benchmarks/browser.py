@@ -101,27 +101,21 @@ def visitors(path: Path, count: int = 10, seconds: int = 120) -> None:
         _slider(first).evaluate(DRAG, 2)
         row("Server memory with one visitor", server.memory_info().rss / 1e9, "GB")
         crowd = [first, *(Visitor(browser, url).settled() for _ in range(count - 1))]
-
-        def drag(seconds: int) -> tuple[float, int]:
-            """The 95th percentile of the waits, and the server's peak memory."""
-            script = f"(slider, seconds) => {{ window.waits = ({DRAG})(slider, seconds) }}"
-            for slider in sliders:
-                slider.evaluate(script, seconds)
-            peak, end = 0, time.monotonic() + seconds
-            while time.monotonic() < end:
-                first.page.wait_for_timeout(1000)
-                peak = max(peak, server.memory_info().rss)
-            waits = [wait for visitor in crowd for wait in visitor.page.evaluate("window.waits")]
-            return np.quantile(waits, 0.95), peak
-
-        sliders = [_slider(visitor).element_handle() for visitor in crowd]
-        cpu = sum(server.cpu_times()[:2])
-        wait, peak = drag(seconds)
-        row(f"{count} visitors dragging for {seconds} s: 95th percentile wait", wait, "ms", 1000)
+        script = f"(slider, seconds) => {{ window.waits = ({DRAG})(slider, seconds) }}"
+        for slider in [_slider(visitor).element_handle() for visitor in crowd]:
+            slider.evaluate(script, seconds)
+        peak, end, cpu = 0, time.monotonic() + seconds, sum(server.cpu_times()[:2])
+        while time.monotonic() < end:
+            first.page.wait_for_timeout(1000)
+            peak = max(peak, server.memory_info().rss)
+        waits = [wait for visitor in crowd for wait in visitor.page.evaluate("window.waits")]
+        row(
+            f"{count} visitors dragging for {seconds} s: 95th percentile wait",
+            np.quantile(waits, 0.95),
+            "ms",
+            1000,
+        )
         row("… cores that the server used", (sum(server.cpu_times()[:2]) - cpu) / seconds)
-        for visitor in crowd:  # Ten browsers that draw in software take most of a small machine.
-            visitor.page.evaluate("document.body.style.opacity = 0")
-        row("… with the pages painted but not put on screen", drag(seconds // 6)[0], "ms")
         row("Errors", sum(len(visitor.problems) for visitor in crowd), most=0)
         row("Server memory at its peak", peak / 1e9, "GB", 2)
         for visitor in crowd:

@@ -113,12 +113,16 @@ class Page:
             )
         except Exception as error:
             update = Update(lambda: None, error)
-        query, notice = link.encode(settings, self._workspace.defaults), _notice(update.problem)
+        query = link.encode(settings, self._workspace.defaults)
 
         def show() -> int | None:
-            update.show()
-            self._sidebar.sketch(settings)
-            self._progress.html, self._pacer.beacon.query = notice, query
+            problem = update.problem
+            try:
+                update.show()
+                self._sidebar.sketch(settings)
+            except Exception as error:  # A half-drawn page must say so.
+                problem = error
+            self._progress.html, self._pacer.beacon.query = _notice(problem), query
             return (
                 _REST_MS
                 if update.more

@@ -137,7 +137,7 @@ class _Causes:
             "share": shares[ring, sector] / shares.max(),
             "text": [
                 f"{shares[r, s]:.1%} of the hazard: about {scientific(volume[r])} m³"
-                + f", toward {bearing[s]:.0f}°" * (wide < 90)
+                + ("" if np.isnan(bearing[s]) else f", toward {bearing[s]:.0f}°")
                 for r, s in zip(ring, sector, strict=True)
             ],
         }
