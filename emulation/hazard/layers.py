@@ -17,9 +17,9 @@ from emulation.ensemble.inputs import DIRECTION, FRICTION, VOLUME, Input
 from emulation.grid.blocks import CellFits, Patch
 from emulation.hazard.distributions import Linked
 
-MAX_LAYERS = 24
+MAX_LAYERS = 32
 # The widest slice, as a share of the design's range. Flows depend on friction most.
-_FRICTION_SLICE, _OTHER_SLICE = 0.17, 0.34
+_FRICTION_SLICE, _OTHER_SLICE = 0.135, 0.34
 _LEVELS = (np.arange(512) + 0.5) / 512
 
 
@@ -84,7 +84,8 @@ def plan(
     slices = []
     for name, unit in widest.items():
         # Slices of equal width, not of equal mass, so that none is wide.
-        cuts = unit.mean() + 3**0.5 * unit.std() * np.linspace(-1, 1, counts[name] + 1)[1:-1]
+        ends = np.clip(unit.mean() + np.array([-2.5, 2.5]) * unit.std(), unit[0], unit[-1])
+        cuts = np.linspace(ends[0], ends[1], counts[name] + 1)[1:-1]
         edges = np.unique([0, *np.searchsorted(unit, cuts) / len(unit), 1])
         slices.append(
             [Slice.of(b - a, quantiles(name, a, b)) for a, b in itertools.pairwise(edges)]

@@ -49,7 +49,7 @@ def _tiles(
 ) -> list[Array]:
     """Spline coefficients as 16-bit steps (half as much to read), the steps, and the ceilings."""
     volume, direction = axes
-    few = replace(direction, count=direction.count // 2 or 1)
+    few = replace(direction, count=direction.count // (2 if len(layers) <= 2 else 3) or 1)
     sparse = few.nodes, few.matrix(direction.nodes) @ few.coefficients()
     values = link_layers(patch, fits, names, layers, volume.nodes, direction.nodes, sparse)
     values = np.nan_to_num(volume.coefficients() @ values @ direction.coefficients().T, copy=False)

@@ -60,6 +60,11 @@ CASES = {
         "direction": {"kind": "observed", "bearings": [352, 12, 70], "counts": [3, 1, 6]},
     },
     "wide friction": {"friction": {"kind": "uniform", "minimum": 5, "maximum": 26}},
+    "fixed and small, wide friction": {
+        "volume": {"kind": "fixed", "value": 3e5},
+        "direction": {"kind": "fixed", "bearing": 250},
+        "friction": {"kind": "uniform", "minimum": 5, "maximum": 26},
+    },
     "fixed, wide friction": {
         "volume": {"kind": "fixed", "value": 2e6},
         "direction": {"kind": "fixed", "bearing": 97},
