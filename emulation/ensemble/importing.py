@@ -14,7 +14,7 @@ from emulation.ensemble.geometry import Grid, parse_crs
 from emulation.ensemble.inputs import Design, quantity
 from emulation.ensemble.matching import find_results, match
 from emulation.ensemble.model import Ensemble, check_size
-from emulation.ensemble.rasters import Raster, read_raster
+from emulation.ensemble.rasters import LEAST_CELL, Raster, read_raster
 from emulation.ensemble.regrid import common_grid, resample
 from emulation.errors import InputError
 
@@ -36,14 +36,15 @@ class Options:
     def __post_init__(self) -> None:
         if not 0 <= self.dry < 10:
             raise InputError(f"The dry threshold must be from 0 to 10 m; got {self.dry:g}.")
-        if self.cell_size is not None and not 0.001 <= self.cell_size < np.inf:
-            raise InputError(f"The cell size must be 0.001 m or more; got {self.cell_size:g}.")
+        if self.cell_size is not None and not LEAST_CELL <= self.cell_size < np.inf:
+            raise InputError(
+                f"The cell size must be {LEAST_CELL} m or more; got {self.cell_size:g}."
+            )
 
 
 def _some(items: Collection[object]) -> str:
-    return ", ".join(map(str, list(items)[:10])) + f" and {len(items) - 10} more" * (
-        len(items) > 10
-    )
+    named = ", ".join(map(str, list(items)[:10]))
+    return f"{named} and {len(items) - 10} more" if len(items) > 10 else named
 
 
 def _crs(grids: Collection[Grid], options: Options) -> pyproj.CRS | None:

@@ -17,6 +17,7 @@ from emulation.ensemble.geometry import Grid, check_cells, parse_crs
 from emulation.ensemble.model import check_heights
 from emulation.errors import InputError
 
+LEAST_CELL = 0.005
 MAX_BYTES = 200_000_000
 _NUMBER = r"([-+.\deE]+)"
 _TITAN = re.compile(
@@ -46,6 +47,8 @@ def is_result(path: Path) -> bool:
 
 
 def _centres(start: float, step: float, count: int) -> Array:
+    if abs(step) < LEAST_CELL:
+        raise InputError(f"its cells are {abs(step):g} across: it must be in metres, not degrees.")
     # TITAN2D writes edges such as 1856459.999999.
     return (start + step * (np.arange(count) + 0.5)).round(4)
 

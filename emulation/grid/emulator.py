@@ -116,6 +116,8 @@ class Emulator:
         emulator = cls(ensemble, method, fits)
         if emulator._checksum() != data.attrs["checksum"]:
             raise InputError(f"The {method.name} fit is damaged: its checksum is wrong. Fit again.")
+        if data.attrs["inputs"].split() != list(ensemble.design.inputs):
+            raise InputError(f"The {method.name} fit was made for other inputs. Fit again.")
         return emulator
 
     def to_grid(self, values: Array) -> Array:

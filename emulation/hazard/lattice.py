@@ -94,16 +94,16 @@ class Lattice:
     def _axes(self) -> tuple[Axis, Axis]:
         arc = self.emulator.ensemble.design.inputs.get(DIRECTION)
         closed = bool(arc and not arc.periodic)
-        return Axis(self.nodes.shape[3] - 2, False), Axis(
-            self.nodes.shape[4] // LANES - 2 * closed, not closed
-        )
+        volumes, width = self.nodes.shape[3:]
+        return Axis(volumes - 2, False), Axis(width // LANES - 2 * closed, not closed)
 
     def points(self, scenario: Quadrature) -> tuple[Points, Points]:
         """The volumes and directions that a map sums over."""
         volume, direction = self._axes
-        count = round(_POINTS_A_NODE * volume.size * self.refinement)
-        return scenario.fine_volume.pooled(count, False), scenario.fine_direction.pooled(
-            max(direction.count, 24), direction.periodic
+        volumes = round(_POINTS_A_NODE * volume.size * self.refinement)
+        return (
+            scenario.fine_volume.pooled(volumes, periodic=False),
+            scenario.fine_direction.pooled(direction.count, direction.periodic),
         )
 
     def _volume_factor(self, unit: Array) -> Array:

@@ -6,6 +6,8 @@ that most lowers the sum over cells of that probability's sd, given the proposal
 """
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -141,11 +143,16 @@ def next_runs(
     draws = np.searchsorted(np.cumsum(doubt) / doubt.sum(), (np.arange(_CELLS) + 0.5) / _CELLS)
     positions, repeats = np.unique(draws, return_counts=True)
     flows, weights = _flows(points, _FLOWS, seed)
+    cells: list[Any] = [None] * len(positions)
+    shared = flows, weights, engine.scenario.h_crit, unit
+    fit.compute.run(
+        "Weighing candidate runs",
+        range(len(positions)),
+        lambda i: partial(_Cell.of, emulator, positions[i], *shared),
+        cells.__setitem__,
+    )
     chosen: list[int] = []
     with threadpool_limits(1):
-        cells = [
-            _Cell.of(emulator, at, flows, weights, engine.scenario.h_crit, unit) for at in positions
-        ]
         for _ in range(runs):
             gain = (repeats / doubt[positions]) @ np.array([cell.gain() for cell in cells])
             gain[chosen] = -np.inf

@@ -200,6 +200,12 @@ def test_crs_problems_are_named(folder, tmp_path):
         folder()
 
 
+def test_a_grid_in_degrees_with_no_crs_is_refused(tmp_path):
+    write_ascii(tmp_path / "run.asc", np.eye(3), -62.2, 16.7, 0.001)
+    with pytest.raises(InputError, match="metres, not degrees"):
+        read_raster(tmp_path / "run.asc")
+
+
 def test_colima(outside):
     raster = read_raster(outside / "colima_pileheightrecord.gz")
     assert raster.grid.bounds == pytest.approx((641941, 2154941, 645559, 2158559), abs=1e-3)
