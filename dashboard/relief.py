@@ -11,7 +11,11 @@ from emulation import InputError, files
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
 
-WEB_TILES = "https://server.arcgisonline.com/ArcGIS/rest/services/World_Shaded_Relief/MapServer/tile/{z}/{y}/{x}"
+# The dark style, since a light one would make every colour of hazard look a step safer.
+WEB_TILES = (
+    "https://services.arcgisonline.com/arcgis/rest/services/Elevation/World_Hillshade_Dark"
+    "/MapServer/tile/{z}/{y}/{x}"
+)
 WEB_CREDIT = "Web relief © Esri."
 _PIXELS = 900
 _HALF_WORLD = 20_037_508.34

@@ -13,7 +13,7 @@ from pydantic import Field, field_validator
 
 from dashboard.jobs import Jobs, Pending
 from dashboard.products import PAPER_METHODS, Request
-from emulation import Fit, InputError, Scenario, hazard
+from emulation import Fit, Scenario, hazard
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.inputs import DIRECTION, VOLUME
@@ -141,7 +141,7 @@ class Workspace:
 
     def warm_up(self) -> None:
         """Get the first map ready while the browser starts. The page will show any failure."""
-        with suppress(InputError):
+        with suppress(Exception):
             while True:
                 with suppress(Pending):
                     self.require(self.scenario, self.first_method)

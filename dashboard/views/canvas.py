@@ -134,7 +134,7 @@ class _Plot:
         cells = plot.image_rgba("image", "x", "y", "dw", "dh", source=self.image)
         if canvas.relief is not None:
             plot.image_rgba(image="image", source=canvas.relief, **_placement(grid))
-        plot.image_url("url", "x", "y", "w", "h", "angle", source=canvas.tiles, global_alpha=0.35)
+        plot.image_url("url", "x", "y", "w", "h", "angle", source=canvas.tiles, global_alpha=0.3)
         if landmarks.land:
             xs, ys = ([[[ring[:, i].tolist() for ring in sea(grid, landmarks)]]] for i in (0, 1))
             plot.multi_polygons(xs, ys, fill_color="white", fill_alpha=SEA_VEIL, line_color=None)

@@ -10,7 +10,7 @@ from dashboard.products import Request
 from dashboard.sheet import Sheet
 from emulation import hazard
 from emulation.hazard.provenance import both_ways
-from tests.browser.driver import serving
+from tests.browser.driver import MAPS, serving
 from tests.support import toy
 
 INLAND = (588500.0, 1849500.0)
@@ -151,6 +151,8 @@ def test_a_link_reproduces_the_view(visit):
     first.page.wait_for_timeout(400)  # The address bar is updated after a pause.
     second = visit(query := first.link()).settled()
     np.testing.assert_array_equal(second.maps(), first.maps())
+    laid_out = f"(height) => Math.abs({MAPS}[0].view.frame.bbox.height - height) < 2"
+    second.page.wait_for_function(laid_out, arg=first.extents()[0][-1])
     assert second.extents()[0] == pytest.approx(first.extents()[0], abs=20)
     expect(second.page.get_by_role("combobox", name="Direction")).to_have_value("sector")
     for bad in query[:-9], "?view=<b>", "?h_crit=banana":
@@ -162,7 +164,7 @@ def test_a_link_reproduces_the_view(visit):
 def test_web_relief_is_fetched_only_when_asked_for(visit):
     visitor, tile = visit().settled(), io.BytesIO()
     Image.new("RGB", (256, 256), "grey").save(tile, "png")
-    pattern = re.compile("World_Shaded_Relief")
+    pattern = re.compile("World_Hillshade")
     visitor.page.route(
         pattern,
         lambda route: route.fulfill(

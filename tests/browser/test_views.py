@@ -60,7 +60,7 @@ def test_depth_flow_and_change(visit, fit, paper):
     visitor.type("Flow bearing", 70)
     flow = hazard.single_flow(fit, paper, volume=1.9e7, bearing=70)
     np.testing.assert_allclose(
-        visitor.maps(), flow.drop_vars(["status", "spatial_ref"]).to_array(), rtol=1e-5
+        visitor.maps(), flow.drop_vars(["status", "spatial_ref"]).to_dataarray(), rtol=1e-5
     )
     visitor.tick("Nearest run")
     assert len(visitor.maps()) == 4
