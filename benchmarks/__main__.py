@@ -71,6 +71,8 @@ class Suite:
 
     def accuracy(self) -> None:
         accuracy.accuracy(Fit.open(self._stored("five.nc", *EMULATORS)))
+
+    def lattice(self) -> None:
         accuracy.lattice(Ensemble.open())
 
     def speed(self) -> None:

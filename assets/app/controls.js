@@ -160,6 +160,19 @@ function beacon(model) {
   return make("span");
 }
 
-export function render({ model }) {
-  return { quantity, choice, entry, checks, tabs, buttons, upload, markup, beacon }[model.kind](model);
+// Bokeh 3.10 does not notice that a control's height has taken room from a plot.
+function keepLaidOut(element, root) {
+  let height = 0;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (contentRect.height === height || !element.isConnected) return;
+    height = contentRect.height;
+    cancelAnimationFrame(root.layoutDue);
+    root.layoutDue = requestAnimationFrame(() => root.invalidate_layout());
+  }).observe(element);
+}
+
+export function render({ model, view }) {
+  const element = { quantity, choice, entry, checks, tabs, buttons, upload, markup, beacon }[model.kind](model);
+  keepLaidOut(element, view.root);
+  return element;
 }
