@@ -134,5 +134,6 @@ def test_aluto_cross_validation(outside, site, brier):
         held = np.arange(len(y)) % 5 == fold
         prediction = CensoredGasp().fit(x[~held], y[~held]).predict(x[held])
         exceed[held], zero[held] = prediction.sf(1.0), prediction.cdf(0.0)
+    print(f"Brier {np.mean((exceed - (y > 1)) ** 2):.3f}, P(zero) {zero[y == 0].mean():.3f}")
     assert np.mean((exceed - (y > 1)) ** 2) <= brier
     assert zero[y == 0].mean() >= 0.78
