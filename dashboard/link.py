@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 
-from dashboard.state import Settings, Workspace
+from dashboard.state import Settings, Workspace, draft
 from emulation import InputError
 from emulation.hazard.scenario import validated
 
@@ -49,7 +49,7 @@ def decode(query: Mapping[str, Sequence[bytes]], workspace: Workspace) -> tuple[
         scenario = settings.checked_scenario()
         for each in scenario.replace(time={}), settings.pinned:
             each.completed(workspace.fit.ensemble)
-        whole = scenario.filled(workspace.scenario).model_dump(mode="json", exclude_none=True)
+        whole = draft(scenario.filled(workspace.scenario))
         return settings.model_copy(update={"scenario": whole}), ""
     except InputError as error:
         return workspace.defaults, f"This link cannot be used, so the defaults are shown: {error}"

@@ -1,7 +1,7 @@
 """What the views have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
@@ -90,22 +90,18 @@ class View(ABC):
         )
         return widget
 
-    def switch(
-        self, name: str, label: str, on: Any = True, off: Any = False, **params: Any
-    ) -> Input:
+    def switch(self, name: str, label: str, **params: Any) -> Input:
         widget = Checks(
             "",
             {"on": label},
-            on_change=lambda ticked: self.state.change(**{name: on if ticked else off}),
+            on_change=lambda ticked: self.state.change(**{name: bool(ticked)}),
             **params,
         )
         self.state.follow(lambda settings: widget.display(["on"] * bool(getattr(settings, name))))
         return widget
 
-    def method_chooser(
-        self, name: str = "method", label: str = "Method", options: Mapping[str, str] = METHOD_NAMES
-    ) -> Input:
-        return self.bound(Choice, name, label, options, width=140 + 7 * len(label))
+    def method_chooser(self, name: str = "method", label: str = "Method") -> Input:
+        return self.bound(Choice, name, label, METHOD_NAMES, width=140 + 7 * len(label))
 
 
 def toolbar(*controls: Any) -> pn.FlexBox:

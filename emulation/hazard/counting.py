@@ -59,11 +59,6 @@ def _density_ratio(
     return mass / _design_mass(design, name, low, high)
 
 
-def _tails(points: Points) -> tuple[float, float]:
-    beyond = points.mass * outside(points.unit)
-    return beyond[points.unit < 0].sum(), beyond[points.unit > 0].sum()
-
-
 @dataclass(frozen=True)
 class RunWeights:
     weights: Array
@@ -77,7 +72,7 @@ class RunWeights:
         volume, others = design.values[VOLUME], np.ones(len(design))
         if scenario.direction:
             periodic, arc = design.inputs[DIRECTION].periodic, points.fine_direction
-            tails = (0.0, 0.0) if periodic else _tails(arc)
+            tails = (0.0, 0.0) if periodic else arc.tails
             others *= _density_ratio(design, DIRECTION, _cdf(arc, periodic), tails)
         for name, linked in scenario.linked.items():
             each = design.inputs[name]
@@ -85,7 +80,7 @@ class RunWeights:
             others *= _density_ratio(design, name, cdf, linked_tails(linked, each, volume))
 
         # Volumes outside the design keep exactly their share, on the runs nearest that edge.
-        below, above = _tails(points.fine_volume)
+        below, above = points.fine_volume.tails
         weights = others * _density_ratio(
             design, VOLUME, _cdf(points.fine_volume, False), (0.0, 0.0)
         )

@@ -1,6 +1,6 @@
 """One method's answer to one scenario: the step that every product starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,7 +77,7 @@ class Engine:
     def status(self, values: Array) -> Array:
         return status_of(self.points.ensemble, np.isfinite(values))
 
-    def with_shapes(self, shape_range: ShapeRange) -> list["Engine"]:
+    def _with_shapes(self, shape_range: ShapeRange) -> list["Engine"]:
         """This, and the same at each end of a range for the Pareto shape."""
         if shape_range is None:
             return [self]
@@ -87,6 +87,13 @@ class Engine:
         ends = [self.scenario.replace(volume={**dict(volume), "shape": s}) for s in shape_range]
         others = [Quadrature.of(self.points.ensemble, scenario) for scenario in ends]
         return [self, *(Engine(points, self.method, self.source) for points in others)]
+
+    def envelope(self, value: Callable[["Engine", float], Array], shape_range: ShapeRange) -> Array:
+        """Central, low and high of `value(engine, shift)`. The bounds enclose the central one."""
+        central, engines = value(self, 0.0), self._with_shapes(shape_range)
+        low = np.min([central, *(value(each, -SHIFT) for each in engines)], axis=0)
+        high = np.max([central, *(value(each, SHIFT) for each in engines)], axis=0)
+        return np.array([central, low, high])
 
     def attrs(self, title: str) -> dict[str, Any]:
         attrs = provenance(self.points, self.method, title)

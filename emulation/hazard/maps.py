@@ -12,7 +12,7 @@ from emulation.errors import InputError
 from emulation.grid.fit import Fit
 from emulation.grid.methods import COUNT, STATUS_ATTRS, status_of
 from emulation.hazard.counting import TooFewRuns
-from emulation.hazard.engine import SHIFT, Engine, ShapeRange, envelope_note
+from emulation.hazard.engine import Engine, ShapeRange, envelope_note
 from emulation.hazard.provenance import both_ways, provenance
 from emulation.hazard.quadrature import Quadrature
 from emulation.hazard.scenario import Scenario
@@ -62,9 +62,7 @@ def confidence(
 ) -> xr.Dataset:
     """`low`, `probability` and `high`: the map, within a conservative envelope."""
     engine = Engine.of(fit, scenario, method)
-    central, engines = engine.probability(), engine.with_shapes(shape_range)
-    low = np.min([central, *(each.probability(-SHIFT) for each in engines)], axis=0)
-    high = np.max([central, *(each.probability(SHIFT) for each in engines)], axis=0)
+    central, low, high = engine.envelope(Engine.probability, shape_range)
     layers = {
         "low": _layer(low, "Low", "probability"),
         "probability": _layer(central, "Central", "probability"),
@@ -155,7 +153,7 @@ def single_flow(
         direction=None if bearing is None else {"kind": "fixed", "bearing": bearing},
         time={},
     )
-    engine = Engine.of(fit, flow, method or fit.default_method)
+    engine = Engine.of(fit, flow, method)
     reached, run = engine.lattice.exceedance(engine.points, 0.0), _nearest_run(engine.points)
     median, lower, upper = (_height_exceeded(engine, p, reached) for p in (0.5, 0.975, 0.025))
     values = ensemble.design.values

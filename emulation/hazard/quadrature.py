@@ -24,6 +24,13 @@ class Points:
     unit: Array
     mass: Array
 
+    @property
+    def tails(self) -> tuple[float, float]:
+        """The mass below the design, and above it."""
+        beyond = outside(self.unit)
+        below, above = self.mass[beyond & (self.unit < 0)], self.mass[beyond & (self.unit > 0)]
+        return float(below.sum()), float(above.sum())
+
     def pooled(self, count: int, periodic: bool) -> "Points":
         """At most `count` points inside the design, each at the centroid of the mass it stands for.
 
@@ -32,7 +39,7 @@ class Points:
         """
         unit, mass = self.unit[self.mass > 0], self.mass[self.mass > 0]
         beyond = np.zeros(len(unit), bool) if periodic else outside(unit)
-        edges = [mass[beyond & (unit < 0)].sum(), mass[beyond & (unit > 0)].sum()]
+        edges = (0.0, 0.0) if periodic else self.tails
         unit, mass = unit[~beyond], mass[~beyond]
         if len(unit) > count and np.ptp(unit) > 0:
             bins = np.minimum(((unit - unit.min()) / np.ptp(unit) * count).astype(int), count - 1)
@@ -90,8 +97,7 @@ class Quadrature:
             name = max(self.shares, key=self.shares.__getitem__)
             raise InputError(
                 f"{self.share_outside:.0%} of this scenario lies outside the simulated inputs, "
-                "so no "
-                f"map can be trusted. The runs cover {name.replace('_', ' ')} from "
+                f"so no map can be trusted. The runs cover {name.replace('_', ' ')} from "
                 f"{self.inputs[name].describe()}."
             )
         return self
@@ -118,8 +124,7 @@ class Quadrature:
     @property
     def share_above(self) -> float:
         """Of flows larger than any that was simulated."""
-        fine = self.fine_volume
-        return float(fine.mass[outside(fine.unit) & (fine.unit > 0)].sum())
+        return self.fine_volume.tails[1]
 
     @cached_property
     def _beyond(self) -> dict[str, Array]:

@@ -18,7 +18,7 @@ from emulation.errors import InputError
 from emulation.grid.fit import Fit
 from emulation.grid.methods import COUNT, Status, status_of
 from emulation.hazard.counting import RunWeights, TooFewRuns
-from emulation.hazard.engine import SHIFT, Engine, ShapeRange, envelope_note
+from emulation.hazard.engine import Engine, ShapeRange, envelope_note
 from emulation.hazard.provenance import provenance
 from emulation.hazard.quadrature import Quadrature
 from emulation.hazard.scenario import Scenario
@@ -100,15 +100,12 @@ class _Spot:
                 )
             return values
 
-        def total(points: Quadrature, shift: float) -> Array:
-            volume, direction = self.engine.lattice.points(points)
+        def total(engine: Engine, shift: float) -> Array:
+            volume, direction = engine.lattice.points(engine.points)
             each = self.conditional(volume.unit, direction.unit, heights, shift)
             return (each @ direction.mass @ volume.mass).clip(0, 1)
 
-        central, engines = total(self.engine.points, 0.0), self.engine.with_shapes(shape_range)
-        low = np.min([central, *(total(each.points, -SHIFT) for each in engines)], axis=0)
-        high = np.max([central, *(total(each.points, SHIFT) for each in engines)], axis=0)
-        return np.array([central, low, high])
+        return self.engine.envelope(total, shape_range)
 
     def attrs(self, title: str) -> dict[str, Any]:
         return self.engine.attrs(title) | _where(self.place) | {"status": self.status}
