@@ -18,7 +18,12 @@ from emulation.grid.methods import EMULATORS
 
 TARGETS = {
     "Map after a distribution changes": 10,
-    "Map after h_crit changes": 30,
+    "Map after h_crit changes": 10,
+    "a narrow volume": 40,
+    "a fixed volume and direction": 40,
+    "a new friction": 400,
+    "a new vent": 400,
+    "final": 2000,
     "Height-at-probability map": 300,
     "ghaut predict": 15,
     "ghaut map": 3,
@@ -35,73 +40,64 @@ class Suite:
         self.folder = folder
         os.environ["GHAUT_CACHE"] = str(folder / "cache")
 
-    def _stored(self, name: str, *methods: str) -> Path:
-        """A fit of the bundled runs: made by the `fit` benchmark, or now if that was not run."""
-        if not (path := self.folder / name).exists():
-            command(
-                "fit", bundled.ENSEMBLE, "-o", path, *(f"--method={method}" for method in methods)
-            )
+    def _stored(self, name: str = "montserrat", *methods: str) -> Path:
+        """A fit of some bundled runs, through the cache."""
+        path = self.folder / f"{name}-{len(methods) or 1}.nc"
+        if not path.exists():
+            command("fit", name, "-o", path, *(f"--method={method}" for method in methods))
         return path
 
     def _fit(
-        self, label: str, *arguments: object, limits: tuple[float | None, ...] = (None,) * 3
+        self, label: str, *arguments: object, limits: tuple[float | None, ...], cache: Path
     ) -> None:
-        cost = command("fit", *arguments)
+        cost = command("fit", *arguments, cache=cache)
         row(f"`ghaut fit`, {label}", cost.seconds, "s", limits[0])
         row("… CPU time", cost.cpu_seconds, "s", limits[1])
         row("… peak memory", cost.gigabytes, "GB", limits[2])
 
     def fit(self) -> None:
-        heading("Fitting the bundled runs, lattice included")
-        ensembles.cone(16, 10).save(self.folder / "tiny.nc")
-        command(
-            "fit", self.folder / "tiny.nc", "-o", self.folder / "tiny-fit.nc"
-        )  # Compiles, if need be.
-        self._fit("censored", bundled.ENSEMBLE, "-o", self.folder / "one.nc", limits=(60, 120, 1.5))
-        methods = [f"--method={name}" for name in EMULATORS]
-        cost = command(
-            "fit",
-            bundled.ENSEMBLE,
-            "-o",
-            self.folder / "five.nc",
-            *methods,
-            cache=self.folder / "other",
-        )
-        row("`ghaut fit`, all five emulators", cost.seconds, "s", 240)
+        heading("Fitting the bundled runs")
+        ensembles.cone(16, 10).save(tiny := self.folder / "tiny.nc")
+        command("fit", tiny, "-o", output := self.folder / "scratch.nc")  # Compiles, if need be.
+        with tempfile.TemporaryDirectory() as empty:
+            for name in bundled.NAMES:
+                self._fit(name, name, "-o", output, limits=(None, 50, 1.5), cache=Path(empty))
+        with tempfile.TemporaryDirectory() as empty:
+            methods = [f"--method={name}" for name in EMULATORS]
+            cost = command("fit", "-o", output, *methods, cache=Path(empty))
+        row("`ghaut fit`, all five emulators of montserrat", cost.seconds, "s", 240)
 
     def accuracy(self) -> None:
-        accuracy.accuracy(Fit.open(self._stored("five.nc", *EMULATORS)))
+        every = Fit.open(self._stored("montserrat", *EMULATORS))
+        accuracy.on_test_runs("montserrat", every)
+        accuracy.on_hazard_runs(every)
+        accuracy.on_test_runs("colima", Fit.open(self._stored("colima")))
 
-    def lattice(self) -> None:
-        accuracy.lattice(Ensemble.open())
+    def integral(self) -> None:
+        accuracy.integral(*(Fit.open(self._stored(name)) for name in bundled.NAMES))
 
     def speed(self) -> None:
-        heading("The bundled runs")
-        speed.api(path := self._stored("one.nc"), TARGETS)
-        speed.commands(path, bundled.TEST_RUNS, self.folder, TARGETS)
-        speed.bundled_only(path, self.folder)
+        for name in bundled.NAMES:
+            heading(f"The runs of {name}")
+            speed.api(self._stored(name), TARGETS)
+        heading("Commands, on Montserrat")
+        speed.commands(self._stored(), bundled.test_runs("montserrat"), self.folder, TARGETS)
+        speed.importing(self.folder)
 
     def page(self) -> None:
-        heading("The bundled runs in Chromium")
-        command(
-            "map",
-            five := self._stored("five.nc", *EMULATORS),
-            "-o",
-            self.folder / "all.nc",
-            "--product=comparison",
-        )
-        browser.page(five, TARGETS)
+        heading("Montserrat in Chromium")
+        browser.page(self._stored("montserrat", *EMULATORS), TARGETS)
 
     def visitors(self) -> None:
         heading("Ten visitors")
-        browser.visitors(self._stored("one.nc"))
+        browser.visitors(self._stored())
 
     def start(self) -> None:
         heading("First start")
         browser.first_start(self.folder)
 
     def baselines(self) -> None:
-        speed.baselines(self._stored("one.nc"))
+        speed.baselines(self._stored())
 
     def proposals(self) -> None:
         accuracy.proposals(Ensemble.open())
@@ -119,7 +115,7 @@ class Suite:
         ensemble.save(source)
         ensemble.select(np.arange(min(len(ensemble), 128))).save(runs)
         del ensemble
-        self._fit("censored", source, "-o", path, limits=(None, None, gigabytes))
+        self._fit("censored", source, "-o", path, limits=(None, None, gigabytes), cache=self.folder)
         speed.api(path, {})
         if whole:
             speed.commands(path, runs, self.folder, {})

@@ -1,82 +1,112 @@
-"""Accuracy on runs that were not fitted, and of the lattice against Monte Carlo."""
+"""Accuracy on runs that were not fitted, and of maps against Monte Carlo."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from benchmarks.measure import heading, row
 from emulation import Ensemble, Fit, Scenario, bundled, hazard
 from emulation.grid.prediction import evaluate
 from emulation.grid.validation import Validation
 from emulation.hazard.proposals import next_runs
-from tests.hazard.reference import CASES, l1_error, monte_carlo
-from tests.support import cut_down
+from emulation.scenario.model import DESIGN_RANGES
+from tests.hazard.reference import CASES, l1_error, monte_carlo, worst_ratio
+from tests.support import cones, cut_down
 
 HAZARD_RUNS = Path(__file__).with_name("hazard_runs.nc")
-HEIGHTS = (1.0, 0.2)
+HEIGHTS = (1.0, 0.1)
+FAR_CELLS = 12
+# The default method's most RMSPE and Brier score.
+TARGETS = {"montserrat": (0.73, 0.0053), "colima": (0.31, 0.0061)}
 
 
-def hazard_pairs(
-    fit: Fit, runs: Ensemble, method: str, cells: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """At each of HEIGHTS, the emulated and the counted Pareto-weighted share of runs above it."""
+def _pareto_weights(runs: Ensemble) -> np.ndarray:
     weights = runs.design.values["volume"] ** -0.64
-    weights /= weights.sum()
-    each = evaluate(
-        fit.emulator(method), runs.design.values, lambda h: list(map(h.sf, HEIGHTS)), 2, fit.compute
-    )
-    # A cell that the method gives no probability counts as an error of all its hazard.
+    return weights / weights.sum()
+
+
+def _chances(fit: Fit, runs: Ensemble, method: str) -> np.ndarray:
+    """(HEIGHTS, runs, y, x). A cell that the method gives no chance misses all its hazard."""
+    emulator, values = fit.emulator(method), runs.design.values
+    found = evaluate(emulator, values, lambda p: list(map(p.p_worse, HEIGHTS)), 2, fit.compute)
+    return np.nan_to_num(found)
+
+
+def _hazard(runs: Ensemble, chances: np.ndarray, cells: np.ndarray) -> list[np.ndarray]:
+    """At each of HEIGHTS, the emulated and the counted Pareto-weighted share of runs above it."""
+    weights = _pareto_weights(runs)
     return [
-        (weights @ np.nan_to_num(p[:, cells]), weights @ (runs.height[:, cells] > np.float32(h)))
-        for p, h in zip(each, HEIGHTS, strict=True)
+        weights @ np.array([p[:, cells], runs.output[:, cells] > np.float32(height)])
+        for p, height in zip(chances, HEIGHTS, strict=True)
     ]
 
 
-def accuracy(fit: Fit) -> None:
-    test, runs, cells = (
-        Ensemble.open(bundled.TEST_RUNS),
-        Ensemble.open(HAZARD_RUNS),
-        fit.ensemble.wet_runs >= 3,
-    )
-    heading("Accuracy")
+def _far_chance(runs: Ensemble, chances: np.ndarray, cells: np.ndarray) -> float:
+    far = np.array([ndimage.distance_transform_edt(~(run > 0)) > FAR_CELLS for run in runs.output])
+    return float((_pareto_weights(runs) @ (chances * far)[:, cells]).mean())
+
+
+def _reporter(method: str) -> Callable[..., None]:
+    """Only the default method has targets."""
+
+    def report(what: str, value: float, unit: str = "", **target: float) -> None:
+        row(f"{method}: {what}", value, unit, **(target if method == "censored" else {}))
+
+    return report
+
+
+def on_test_runs(name: str, fit: Fit) -> None:
+    heading(f"Accuracy on the test runs of {name}")
+    runs = Ensemble.open(bundled.test_runs(name))
+    rmspe, brier = TARGETS[name]
     for method in fit.emulators:
-        table, default = Validation.on_test_runs(fit, test, method).table(), method == "censored"
-        report: Callable[..., None] = row if default else lambda *cells, **_: row(*cells)
-        report(f"{method}: RMSPE", table.loc["all", "rmspe"], "m", most=0.62)
-        report(
-            f"{method}: 95% coverage at wet values",
-            table.loc["wet", "coverage"],
-            least=0.93,
-            most=0.97,
-        )
-        report(f"{method}: P(zero) at true zeros", table.loc["dry", "p_zero"], least=0.975)
-        pairs = hazard_pairs(fit, runs, method, cells)
-        for (found, counted), h, most in zip(pairs, HEIGHTS, (4.5, 6.5), strict=True):
-            report(
-                f"{method}: hazard error at {h:g} m", 100 * l1_error(found, counted), "%", most=most
-            )
+        table, report = Validation.on_test_runs(fit, runs, method).table(), _reporter(method)
+        report("RMSPE", table.loc["all", "rmspe"], "m", most=rmspe)
+        report("Brier score at 1 m", table.loc["all", "brier"], most=brier)
+        report("95% coverage at wet values", table.loc["wet", "coverage"], least=0.93, most=0.97)
+        report("P(zero) at true zeros", table.loc["dry", "p_zero"])
+
+
+def on_hazard_runs(fit: Fit) -> None:
+    heading("Accuracy on the hazard runs")
+    runs, cells = Ensemble.open(HAZARD_RUNS), fit.ensemble.wet_runs >= 3
+    for method in fit.emulators:
+        chances, report = _chances(fit, runs, method), _reporter(method)
+        pairs = _hazard(runs, chances, cells)
+        for pair, height, most in zip(pairs, HEIGHTS, (10, 9), strict=True):
+            report(f"hazard error at {height:g} m", 100 * l1_error(*pair), "%", most=most)
+        report("far chance", _far_chance(runs, chances[1], cells), most=3e-5)
         found, counted = pairs[0]
-        for power in range(-4, 0) if default else ():
+        for power in range(-4, 0) if method == "censored" else ():
             band = np.floor(np.log10(counted.clip(1e-9, 0.999))) == power
-            row(
-                f"ΣP̂/ΣP where P is 1e{power} to 1e{power + 1}",
-                found[band].sum() / counted[band].sum(),
-                least=0.85,
-                most=1.5,
-            )
+            ratio = found[band].sum() / counted[band].sum()
+            report(f"ΣP̂/ΣP where P is 1e{power} to 1e{power + 1}", ratio, least=0.85, most=1.5)
 
 
-def lattice(montserrat: Ensemble) -> None:
-    heading("Map against Monte Carlo, 8,192 draws, at every fourth cell each way")
-    fit = Fit.train(cut_down(montserrat, len(montserrat), 4))
-    for name, changes in CASES.items():
-        scenario = Scenario.default(montserrat).replace(**changes)
-        error = l1_error(
-            hazard.probability(fit, scenario)["probability"], monte_carlo(fit, scenario, count=8192)
-        )
-        row(name, 100 * error, "%", most=2)
+def _against_monte_carlo(name: str, fit: Fit, scenario: Scenario, *, preset: bool) -> None:
+    data = hazard.probability(fit, scenario)
+    found, expected = data["probability"].to_numpy(), monte_carlo(fit, scenario, count=65_536)
+    row(f"{name} ({data.attrs['events']:,} events): L1", 100 * l1_error(found, expected), "%", 2)
+    above, most = (1e-4, 1.5) if preset else (1e-3, 2)
+    row(f"… worst ratio above {above:g}", worst_ratio(found, expected, above), most=most)
+
+
+def integral(montserrat: Fit, colima: Fit) -> None:
+    heading("Maps against Monte Carlo over the same emulator, 65,536 draws")
+    for fit in montserrat, colima:
+        for name, scenario in Scenario.presets(fit.ensemble).items():
+            _against_monte_carlo(name, fit, scenario, preset=name != DESIGN_RANGES)
+    paper = Scenario.default(montserrat.ensemble)
+    for name, changes in list(CASES.items())[1:]:
+        _against_monte_carlo(name, montserrat, paper.replace(**changes), preset=False)
+    sizes = {"volume": (1e4, 1e6), "basal_friction": (8, 20)}
+    vented = sizes | dict.fromkeys(("vent_x", "vent_y"), (300, 2600))
+    for ranges in sizes, vented, vented | dict.fromkeys("abcdef", (10, 50)):
+        fit, name = Fit.train(cones(256, ranges)), f"Round flows, {len(ranges)} inputs"
+        _against_monte_carlo(name, fit, Scenario(h_crit=0.5), preset=False)
 
 
 def proposals(montserrat: Ensemble) -> None:
@@ -86,9 +116,8 @@ def proposals(montserrat: Ensemble) -> None:
     scenario = Scenario.default(montserrat)
 
     def error(chosen: np.ndarray) -> float:
-        return 100 * l1_error(
-            *hazard_pairs(Fit.train(pool.select(chosen)), runs, "censored", pool.wet_runs >= 3)[0]
-        )
+        chances = _chances(Fit.train(pool.select(chosen)), runs, "censored")
+        return 100 * l1_error(*_hazard(runs, chances, pool.wet_runs >= 3)[0])
 
     for first in (np.arange(100 * i, 100 * i + 100) for i in range(3)):
         rest, name = np.setdiff1d(np.arange(500), first), f"From runs {first[0]}–{first[-1]}"

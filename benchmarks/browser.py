@@ -15,10 +15,23 @@ from emulation import Ensemble
 from tests.browser.driver import Visitor, chromium, serving
 
 DRAG = Path(__file__).with_name("drag.js").read_text()
+RETYPE = Path(__file__).with_name("retype.js").read_text()
 
 
 def _slider(visitor: Visitor) -> Locator:
     return visitor.page.get_by_role("slider", name="Critical height")
+
+
+def _friction(visitor: Visitor, targets: Targets) -> None:
+    """A friction that is typed needs new events. The scenario is then put back."""
+    kind = visitor.page.get_by_role("combobox", name="Basal friction", exact=True)
+    before = kind.locator("option:checked").inner_text()
+    visitor.choose("Basal friction", "Fixed")
+    box = visitor.page.get_by_role("textbox", name="Fixed basal friction")
+    first, final = np.median([box.evaluate(RETYPE, 11 + i / 2) for i in range(5)], axis=0)
+    row("Page: a new friction, first picture", first, "ms", targets.get("a new friction"))
+    row("Page: a new friction, final map", final, "ms", targets.get("final"))
+    visitor.choose("Basal friction", before)
 
 
 def first_start(folder: Path) -> None:
@@ -60,6 +73,7 @@ def page(path: Path, targets: Targets) -> None:
                 "ms",
                 targets.get("p95"),
             )
+            _friction(visitor, targets)
             x, y = visitor.settled().pixel(*ensemble.landmarks.vent)
 
             def click(i: int) -> None:

@@ -7,8 +7,8 @@ import pyproj
 from scipy.ndimage import zoom
 
 from emulation import Ensemble
+from emulation.ensemble.design import Design
 from emulation.ensemble.geometry import Grid, Landmarks, Place
-from emulation.ensemble.inputs import Design
 from emulation.ensemble.planning import space_filling
 
 RANGES = {"volume": (1e4, 1e8), "basal_friction": (8.0, 24.0), "direction": (0.0, 360.0)}
@@ -37,12 +37,12 @@ def cone(runs: int, side: int) -> Ensemble:
     values = {name: table[name].to_numpy() for name in RANGES}
     grid = Grid(axis + 5e5, axis + 4e6, pyproj.CRS(32633))
     landmarks = Landmarks((5e5, 4e6), places=(Place("Town", 501_500, 4_000_500),))
-    return Ensemble(height, Design(values, RANGES, {}), grid, np.arange(runs), landmarks=landmarks)
+    return Ensemble(height, Design(values, RANGES), grid, np.arange(runs), landmarks=landmarks)
 
 
 def refined(ensemble: Ensemble, times: float) -> Ensemble:
     """The same runs, interpolated to `times` as many cells."""
-    height = np.array([zoom(run, times**0.5, order=1) for run in ensemble.height])
+    height = np.array([zoom(run, times**0.5, order=1) for run in ensemble.output])
     old, (_, rows, columns) = ensemble.grid, height.shape
     grid = Grid(np.linspace(*old.x[[0, -1]], columns), np.linspace(*old.y[[0, -1]], rows), old.crs)
-    return replace(ensemble, height=np.where(height < 0.005, 0, height), grid=grid)
+    return replace(ensemble, output=np.where(height < 0.005, 0, height), grid=grid)

@@ -3,7 +3,7 @@
 import tarfile
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +11,66 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from benchmarks.measure import command, heading, median_ms, row
 from emulation import CensoredGasp, Fit, Scenario, hazard
-from emulation.hazard.engine import prepare
+from emulation.hazard.batches import KEPT
 from tests.hazard.reference import monte_carlo
 from tests.support import ROOT
 
 Targets = Mapping[str, float]
 
 
-def api(path: Path, targets: Targets) -> None:
+def _set_up(path: Path) -> tuple[Fit, Scenario, tuple[float, float]]:
+    """The fit, its default scenario, and a site that a tenth of its runs reach."""
     fit = Fit.open(path)
-    base, site = Scenario.default(fit.ensemble), fit.ensemble.landmarks.places[0]
-    least, volume = fit.ensemble.design.inputs["volume"].from_unit([0, 0.6]).tolist()
+    grid, wet_runs = fit.ensemble.grid, fit.ensemble.wet_runs
+    cell = np.unravel_index(np.abs(wet_runs - len(fit.ensemble) // 10).argmin(), grid.shape)
+    return fit, Scenario.default(fit.ensemble), (grid.x[cell[1]], grid.y[cell[0]])
+
+
+def _new_events(fit: Fit, base: Scenario, volume: float) -> dict[str, Callable[[int], Scenario]]:
+    """Changes that the wide events do not cover. Each argument gives another scenario."""
+    inputs = fit.ensemble.design.inputs
+
+    def narrow(i: int) -> Scenario:
+        median = volume * (1 + i / 20)
+        return base.replace(volume={"kind": "lognormal", "median": median, "sigma_log10": 0.03})
+
+    def friction(i: int) -> Scenario:
+        return base.replace(friction={"kind": "fixed", "value": 13 + i / 10})
+
+    def fixed(i: int) -> Scenario:
+        direction = {"kind": "fixed", "bearing": 250 + i}
+        return base.replace(volume={"kind": "fixed", "value": volume}, direction=direction)
+
+    def vent(i: int) -> Scenario:
+        return base.replace(vent={**dict(base.vent), "sd": 20 + i})
+
+    changes = {"a narrow volume": narrow, "a new friction": friction}
+    changes |= {"a fixed volume and direction": fixed} if "direction" in inputs else {}
+    return changes | ({"a new vent": vent} if base.vent else {})
+
+
+def api(path: Path, targets: Targets) -> None:
+    fit, base, site = _set_up(path)
+    inputs = fit.ensemble.design.inputs
+    least, volume = inputs["volume"].from_unit([0, 0.6]).tolist()
 
     def moved(i: int) -> Scenario:
         return base.replace(
             volume={"kind": "pareto", "minimum": least * 1.001, "shape": 0.6 + i / 100}
         )
 
+    def one_flow(i: int) -> object:
+        bearing = 10.0 * i if "direction" in inputs else None
+        given = {"volume": volume * (1 + i / 20)} | (
+            {} if bearing is None else {"bearing": bearing}
+        )
+        return hazard.single_flow(fit, base, inputs=given)
+
+    def first_map(_: int) -> object:
+        KEPT.clear()
+        return hazard.probability(fit, base)
+
+    row("API: First map", median_ms(first_map, 3), "ms", targets.get("final"))
     calls = {
         "Map after a distribution changes": lambda i: hazard.probability(fit, moved(i)),
         "Map after h_crit changes": lambda i: hazard.probability(
@@ -35,7 +78,7 @@ def api(path: Path, targets: Targets) -> None:
         ),
         "Height-at-probability map": lambda i: hazard.height(fit, moved(i)),
         "Confidence maps": lambda i: hazard.confidence(fit, moved(i)),
-        "One flow": lambda i: hazard.single_flow(fit, base, volume=volume, bearing=10.0 * i),
+        "One flow": one_flow,
         "Change": lambda i: hazard.change(fit, moved(i), base),
         "Hazard curve": lambda i: hazard.hazard_curve(fit, moved(i), site),
         "Disaggregation": lambda i: hazard.disaggregation(fit, moved(i), site),
@@ -44,6 +87,11 @@ def api(path: Path, targets: Targets) -> None:
     }
     for name, call in calls.items():
         row(f"API: {name}", median_ms(call, 15 if targets else 5), "ms", targets.get(name))
+    for name, change in _new_events(fit, base, volume).items():
+        for stage, source, repeats in ("draft", fit.draft(), 15), ("final", fit, 3):
+            took = median_ms(lambda i, s=source, c=change: hazard.probability(s, c(i)), repeats)
+            most = targets.get(name if stage == "draft" else stage)
+            row(f"API: Map of {name}, {stage}", took, "ms", most)
 
 
 def commands(path: Path, runs: Path, folder: Path, targets: Targets) -> None:
@@ -61,17 +109,7 @@ def commands(path: Path, runs: Path, folder: Path, targets: Targets) -> None:
         row(f"`{name}`", command(*arguments).seconds, "s", targets.get(name.split(",")[0]))
 
 
-def bundled_only(path: Path, folder: Path) -> None:
-    fit = Fit.open(path)
-    base = Scenario.default(fit.ensemble)
-    models = {
-        "another relation": {**dict(base.friction), "floor": 6.0},
-        "uniform, 5° to 26°": {"kind": "uniform", "minimum": 5, "maximum": 26},
-    }
-    for name, friction in models.items():
-        began = time.perf_counter()
-        prepare(fit, base.replace(friction=friction), "censored")
-        row(f"Lattice for another friction model: {name}", time.perf_counter() - began, "s", 25)
+def importing(folder: Path) -> None:
     with tarfile.open(ROOT / "tests/samples/titan2d_records.tar.gz") as archive:
         archive.extractall(folder, filter="data")
     imported = command(

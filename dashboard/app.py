@@ -1,6 +1,7 @@
 """One visitor's page."""
 
 import base64
+from functools import partial
 from html import escape
 
 import panel as pn
@@ -8,19 +9,21 @@ import panel as pn
 from dashboard import assets, link
 from dashboard.jobs import Pending
 from dashboard.pacer import Pacer, Show
+from dashboard.refiner import Refiner
 from dashboard.sidebar import Sidebar
-from dashboard.state import State, Workspace
+from dashboard.state import Settings, State, Workspace
 from dashboard.views import maps, sites
 from dashboard.views.base import Update, View
 from dashboard.views.methods import MethodsView
 from dashboard.views.places import PlacesView
 from dashboard.views.validation import ValidationView
 from dashboard.widgets import Markup, Tabs, explain, tag
+from emulation.words import capitalised
 
 VIEWS: dict[str, tuple[str, type[View]]] = {
     "hazard": ("Hazard", sites.HazardView),
     "places": ("Places", PlacesView),
-    "height": ("Depth", maps.HeightView),
+    "height": ("", maps.HeightView),  # It takes the name of the ensemble's quantity.
     "confidence": ("Confidence", maps.ConfidenceView),
     "flow": ("One flow", maps.FlowView),
     "change": ("Change", maps.ChangeView),
@@ -28,7 +31,7 @@ VIEWS: dict[str, tuple[str, type[View]]] = {
     "validation": ("Validation", ValidationView),
     "methods": ("Methods", MethodsView),
 }
-_POLL_MS, _REST_MS = 500, 150
+_POLL_MS, _REST_MS, _REFINING_MS = 500, 150, 60
 
 
 def _notice(problem: Exception | None) -> str:
@@ -53,13 +56,16 @@ class Page:
             sizing_mode="stretch_both",
             styles={"padding": "8px 16px", "overflow": "hidden auto", "min-width": "0"},
         )
+        noun = workspace.fit.ensemble.quantity.noun
         self._tabs = Tabs(
             "",
-            {name: title for name, (title, _) in VIEWS.items()},
+            {name: title or capitalised(noun) for name, (title, _) in VIEWS.items()},
             margin=0,
-            width=760,
+            width=720 + 8 * len(noun),
             on_change=lambda view: self._state.change(view=view),
         )
+        self._refiner = Refiner[Update](workspace.fit)
+        self._drafted: Settings | None = None
         self._open()
         assert pn.state.curdoc
         self._pacer = Pacer(pn.state.curdoc, self._make)
@@ -101,18 +107,29 @@ class Page:
         self._main.objects = [self._message, self._progress, self._view[1].panel]
 
     def _changed(self, _: object) -> None:
+        self._drafted = None
+        self._refiner.abandon()
         if self._state.settings.view != self._view[0]:
             self._open()
         self._pacer.request()
 
+    def _update(self, settings: Settings) -> Update | None:
+        """A draft at once; and when the sliders rest on one, None until the final frame is made."""
+        name, view = self._view
+        if name != settings.view:
+            return Update(lambda: None, more=True)
+        if settings is self._drafted:
+            return self._refiner.result(settings, partial(view.make, settings))
+        return view.make(settings, self._workspace.fit.draft())
+
     def _make(self) -> Show:
-        (name, view), settings = self._view, self._state.settings
+        settings = self._state.settings
         try:
-            update = (
-                view.make(settings) if name == settings.view else Update(lambda: None, more=True)
-            )
+            update = self._update(settings)
         except Exception as error:
             update = Update(lambda: None, error)
+        if update is None:
+            return lambda: _REFINING_MS
         query = link.encode(settings, self._workspace.defaults)
 
         def show() -> int | None:
@@ -122,14 +139,12 @@ class Page:
                 self._sidebar.sketch(settings)
             except Exception as error:  # A half-drawn page must say so.
                 problem = error
-            self._progress.html, self._pacer.beacon.query = _notice(problem), query
-            return (
-                _REST_MS
-                if update.more
-                else _POLL_MS
-                if isinstance(update.problem, Pending)
-                else None
-            )
+            self._drafted = settings if update.draft else None
+            self._progress.html = _notice(problem)
+            self._pacer.beacon.query = query
+            if update.more or update.draft:
+                return _REST_MS
+            return _POLL_MS if isinstance(update.problem, Pending) else None
 
         return show
 

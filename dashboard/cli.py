@@ -25,7 +25,7 @@ Source = Annotated[
     Path | None,
     Argument(
         metavar="[FIT]",
-        help="A fit, or an ensemble to fit and cache. Default: the bundled Montserrat runs.",
+        help="A fit; an ensemble to fit and cache; or a demonstration: montserrat or colima.",
     ),
 ]
 StoredFit = Annotated[Path, Argument(metavar="FIT", help="A fit, or an ensemble to fit and cache.")]
@@ -37,7 +37,7 @@ ScenarioFile = Annotated[
 Method = Annotated[str | None, Option(help=f"One of {_METHODS}.")]
 Methods = Annotated[list[str] | None, Option("--method", help=f"{_METHODS}. Can be repeated.")]
 HCrit = Annotated[
-    float | None, Option(help="The critical height in m, in place of the scenario's.")
+    float | None, Option(help="The threshold, in the quantity's unit, in place of the scenario's.")
 ]
 Years = Annotated[
     float | None, Option(help="Give probabilities within this many years, not per flow.")
@@ -80,7 +80,15 @@ Ranges = Annotated[
     Option(
         "--range",
         metavar="INPUT=LOW:HIGH",
-        help="An input's design range, in m³ or degrees. Can be repeated.",
+        help="An input's design range, in its unit: m³ for volume. Can be repeated.",
+    ),
+]
+Scales = Annotated[
+    list[str] | None,
+    Option(
+        "--input-scale",
+        metavar="INPUT=SCALE",
+        help="The scale on which an input's runs are even: linear, log or log_tan.",
     ),
 ]
 
@@ -128,7 +136,9 @@ def serve(
 @app.command()
 def fit(
     output: Output,
-    ensemble: Annotated[Path | None, Argument(help="Default: the bundled Montserrat runs.")] = None,
+    ensemble: Annotated[
+        Path | None, Argument(help="A file, montserrat (default) or colima.")
+    ] = None,
     methods: Methods = None,
     workers: Workers = None,
     scheduler: Annotated[
@@ -167,6 +177,10 @@ def map_(
     bearing: Annotated[
         float | None, Option(help="For flow: its compass bearing in degrees.")
     ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        Option("--input", metavar="INPUT=VALUE", help="For flow: any input. Can be repeated."),
+    ] = None,
     pinned: Annotated[Path | None, Option(help="For change: the scenario to compare with.")] = None,
     contrast: Annotated[
         Literal["ratio", "difference"] | None,
@@ -179,9 +193,13 @@ def map_(
     places: Places = None,
 ) -> None:
     """Export a hazard map."""
-    from dashboard.commands import mapping
+    from dashboard.commands import mapping, terminal
 
     options = {
+        "product": product,
+        "methods": methods,
+        "scale": scale,
+        "input": terminal.numbers(inputs, "--input INPUT=VALUE") or None,
         "shape_range": shape_range,
         "probability": probability,
         "volume": volume,
@@ -189,7 +207,6 @@ def map_(
         "pinned": pinned,
         "contrast": contrast,
     }
-    options |= {"product": product, "methods": methods, "scale": scale}  # type: ignore[dict-item]
     mapping.map_(
         source, output, mapping.Assumed(scenario, h_crit, years, rate), options, dem, places
     )
@@ -213,12 +230,18 @@ def site(
     rate: Rate = None,
     shape_range: ShapeRange = None,
     places: Places = None,
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="INPUT", help="For disaggregation and threshold: an input. Give one or two."
+        ),
+    ] = None,
 ) -> None:
     """Export the hazard at one site, or at all the places."""
     from dashboard.commands import mapping
 
     assumed = mapping.Assumed(scenario, h_crit, years, rate)
-    mapping.site(source, output, assumed, at, product, methods or [], shape_range, places)
+    mapping.site(source, output, assumed, at, product, methods or [], shape_range, places, by or [])
 
 
 @app.command()
@@ -228,7 +251,8 @@ def predict(
     output: Output,
     method: Method = None,
     h_crit: Annotated[
-        list[float] | None, Option(help="A height in m for p_exceed. Can be repeated. Default: 1.")
+        list[float] | None,
+        Option(help="A threshold for p_exceed. Can be repeated. Default for depth: 1 m."),
     ] = None,
     angles: Angles = None,
     volume_unit: VolumeUnit = None,
@@ -237,11 +261,11 @@ def predict(
     columns: Columns = None,
     workers: Workers = None,
 ) -> None:
-    """Predict the flow heights of new runs."""
+    """Predict the output of new runs."""
     from dashboard.commands import fitting, terminal
 
     conventions = terminal.conventions(angles, volume_unit, angle_unit, friction_unit, columns)
-    fitting.predict(source, runs, output, method, h_crit or [1.0], conventions, workers)
+    fitting.predict(source, runs, output, method, h_crit or None, conventions, workers)
 
 
 @app.command()
@@ -254,7 +278,9 @@ def validate(
         int | None, Option(help="Cross-validate with this many folds instead.")
     ] = None,
     methods: Methods = None,
-    h_crit: Annotated[float, Option(min=0, help="The height in m for the Brier score.")] = 1.0,
+    h_crit: Annotated[
+        float | None, Option(min=0, help="The Brier score's threshold. Default for depth: 1 m.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     workers: Workers = None,
 ) -> None:
@@ -278,7 +304,26 @@ def import_(
     friction_unit: FrictionUnit = None,
     columns: Columns = None,
     ranges: Ranges = None,
-    dry: Annotated[float, Option(help="Heights under this, in m, become zero.")] = 0.005,
+    scales: Scales = None,
+    input_units: Annotated[
+        list[str] | None,
+        Option("--input-unit", metavar="INPUT=UNIT", help="An input's unit. Can be repeated."),
+    ] = None,
+    periods: Annotated[
+        list[str] | None,
+        Option("--period", metavar="INPUT=PERIOD", help="For an input that goes round a circle."),
+    ] = None,
+    quantity: Annotated[
+        str | None,
+        Option(help="What the results hold: depth (default), pressure, speed, arrival time, …"),
+    ] = None,
+    unit: Annotated[str | None, Option(help="The results' unit, such as kPa.")] = None,
+    less_is_worse: Annotated[
+        bool, Option("--less-is-worse", help="As for an arrival time. Zero then means never.")
+    ] = False,
+    dry: Annotated[
+        float | None, Option(help="Values under this become zero. Default for depth: 0.005 m.")
+    ] = None,
     skip_bad: Annotated[
         bool, Option("--skip-bad", help="Leave out missing, truncated and failed runs.")
     ] = False,
@@ -313,15 +358,21 @@ def import_(
     conventions = terminal.conventions(angles, volume_unit, angle_unit, friction_unit, columns)
     grid = Ensemble.open(like).grid if like else None
     options = Options(
-        crs,
-        dry,
-        skip_bad,
-        nodata_is_dry,
-        pattern,
-        first_id,
-        cell_size,
-        grid,
-        terminal.ranges(ranges),
+        crs=crs,
+        dry=dry,
+        skip_bad=skip_bad,
+        nodata_is_dry=nodata_is_dry,
+        pattern=pattern,
+        first_id=first_id,
+        cell_size=cell_size,
+        like=grid,
+        ranges=terminal.ranges(ranges),
+        scales=terminal.pairs(scales, "--input-scale INPUT=SCALE"),
+        input_units=terminal.pairs(input_units, "--input-unit INPUT=UNIT"),
+        periods=terminal.numbers(periods, "--period INPUT=PERIOD"),
+        quantity=quantity,
+        unit=unit,
+        less_is_worse=less_is_worse,
     )
     attachments = runs.Attachments(coastline, places, vent, scenarios or [], title, caveat)
     runs.import_(design, runs_dir, output, conventions, options, attachments)
@@ -336,6 +387,7 @@ def design(
         Argument(metavar="[FIT]", help="Propose the runs that this fit's hazard map needs most."),
     ] = None,
     ranges: Ranges = None,
+    scales: Scales = None,
     scenario: ScenarioFile = None,
     h_crit: HCrit = None,
     method: Method = None,
@@ -350,6 +402,7 @@ def design(
         output,
         runs,
         terminal.ranges(ranges),
+        terminal.pairs(scales, "--input-scale INPUT=SCALE"),
         mapping.Assumed(scenario, h_crit),
         method,
         seed,

@@ -1,16 +1,37 @@
-"""The controls of each kind of distribution, with ranges and starting values from the design."""
+"""The controls of each kind of distribution, with words and ranges from the design."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from emulation.ensemble.inputs import SCALES, UNITS, Input
+from emulation.ensemble.inputs import SCALES, Input
+from emulation.words import heading
+
+
+def numbers(text: str) -> list[Any]:
+    """What is not a number is kept, for the scenario's own check to name."""
+
+    def number(word: str) -> float | str:
+        try:
+            return float(word)
+        except ValueError:
+            return word
+
+    return [number(word) for word in text.replace(",", " ").split()]
+
+
+def _as_text(values: list[Any]) -> str:
+    return " ".join(f"{v:.10g}" if isinstance(v, int | float) else str(v) for v in values)
 
 
 @dataclass(frozen=True)
 class Field:
-    """A key of a scenario's table. It is a slider if it has a `slider`; else a list or a choice."""
+    """A key of a scenario's table. It is a slider if it has a `slider`; else a choice, or text.
+
+    One whose `default` is None shows only if a scenario file has given it.
+    """
 
     key: str
     label: str
@@ -19,155 +40,218 @@ class Field:
     help: str = ""
     optional: str = ""  # The label of the tick box that turns it on.
     choices: tuple[str, ...] = ()
+    parse: Callable[[str], Any] = numbers
+    show: Callable[[Any], str] = _as_text
 
 
-# For each kind: its name on the page, and its fields.
-Kinds = dict[str, tuple[str, list[Field]]]
+@dataclass(frozen=True)
+class Kind:
+    """A kind's name on the page, its fields, and its other keys.
+
+    One that is not `offered` suits the input so badly that it shows only if a file has chosen it.
+    """
+
+    name: str
+    fields: list[Field]
+    offered: bool = True
+    others: dict[str, Any] = field(default_factory=dict)
 
 
 def linear(start: float, end: float, step: float) -> dict[str, Any]:
+    """The options of a slider."""
     return {"start": start, "end": end, "step": step}
 
 
 def logarithmic(start: float, end: float) -> dict[str, Any]:
+    """The options of a slider."""
     return {"start": start, "end": end, "log": True}
 
 
-BEARING = linear(0, 360, 1)
+def _step(over: Input) -> float:
+    return float(10 ** np.floor(np.log10((over.period or over.high - over.low) / 100)))
 
 
-def volume_kinds(design: Input) -> Kinds:
-    span, middle = logarithmic(design.low, design.high), float(f"{design.from_unit(0.4):.2g}")
-    minimum = Field("minimum", "Smallest volume (m³)", design.low, span)
+def slider_for(over: Input) -> dict[str, Any]:
+    """Over an input's design range, or its whole period."""
+    if over.period:
+        return linear(0, over.period, _step(over))
+    if over.scale == "log":
+        return logarithmic(over.low, over.high)
+    return linear(over.low, over.high, _step(over))
+
+
+def round_value(over: Input, unit: float) -> float:
+    """A round number some way along an input's range."""
+    value = float(over.on_first_turn(over.from_unit(unit)))
+    if over.scale == "log" and over.high > 3 * over.low:
+        return float(f"{value:.2g}")
+    return float(f"{round(value / _step(over)) * _step(over):.10g}")
+
+
+def _positive_kinds(over: Input) -> dict[str, Kind]:
+    high = over.high if over.high > 0 else 1.0
+    low = over.low if over.low > 0 else high / 1000
+    span, offered = logarithmic(low, high), over.high > 0 and not over.period
+    minimum = Field("minimum", heading(f"smallest {over.label}", over.unit), low, span)
+    largest = heading(f"largest {over.label}", over.unit)
     cap = Field(
-        "maximum", "Largest volume (m³)", design.high, logarithmic(design.low, 10 * design.high),
-        "Larger flows are ruled out, and the rest made more likely.", "Set a largest volume",
+        "maximum", largest, high, logarithmic(low, 10 * high),
+        "Larger values are ruled out, and the rest made more likely.",
+        f"Set a largest {over.label}",
     )  # fmt: skip
+    decades = float(np.log10(high / low))
     shape = Field(
-        "shape",
-        "Shape",
-        1.0,
-        linear(0.2, 2, 0.01),
-        "The smaller the shape, the commoner large flows are.",
-    )
+        "shape", "Shape", max(round(2 / decades), 1), linear(0.2, max(2, round(8 / decades)), 0.01),
+        "The smaller the shape, the commoner large values are.",
+    )  # fmt: skip
+    widest = float(f"{min(1.5, decades / 2):.1g}") if decades < 3 else 1.5
     spread = Field(
-        "sigma_log10",
-        "Spread (powers of ten)",
-        0.5,
-        linear(0.02, 1.5, 0.01),
-        "The standard deviation of log₁₀ volume.",
-    )
+        "sigma_log10", "Spread (powers of ten)", float(f"{widest / 3:.1g}"),
+        logarithmic(widest / 100, widest), f"The standard deviation of log₁₀ {over.label}.",
+    )  # fmt: skip
+    middle = max(round_value(over, 0.4), low)
+    median = Field("median", heading(f"median {over.label}", over.unit), middle, span)
     return {
-        "pareto": ("Pareto", [minimum, shape, cap]),
-        "lognormal": (
-            "Log-normal",
-            [Field("median", "Median volume (m³)", middle, span), spread, cap],
+        "pareto": Kind("Pareto", [minimum, shape, cap], offered),
+        "lognormal": Kind("Log-normal", [median, spread, cap], offered),
+        "loguniform": Kind(
+            "Log-uniform", [minimum, Field("maximum", largest, high, span)], offered
         ),
-        "loguniform": (
-            "Log-uniform",
-            [minimum, Field("maximum", "Largest volume (m³)", design.high, span)],
-        ),
-        "fixed": ("Fixed", [Field("value", "Volume (m³)", middle, span)]),
     }
 
 
-def direction_kinds(design: Input) -> Kinds:
-    middle, start, end = (round(float(b)) % 360 for b in design.from_unit([0.75, 0.625, 0.875]))
-    bearing = Field("bearing", "Bearing (° from north)", middle, BEARING, "Clockwise: 90° is east.")
+def _circular_kinds(over: Input) -> dict[str, Kind]:
+    span, offered = slider_for(over), over.period is not None
+    centre = Field(
+        "bearing", heading(f"usual {over.label}", over.unit), round_value(over, 0.75), span
+    )
+    start = Field("start", heading("from", over.unit), round_value(over, 0.625), span)
+    end = Field("end", heading("round to", over.unit), round_value(over, 0.875), span)
+    if over.compass:
+        centre = Field("bearing", "Bearing (° from north)", centre.default, span, "90° is east.")
+        start = Field("start", "From (° from north)", start.default, span)
+        end = Field("end", "Clockwise to (°)", end.default, span)
     focus = Field(
-        "concentration",
-        "Concentration",
-        4.0,
-        logarithmic(0.1, 1000),
-        "How tightly flows keep to the bearing: 4 is about ±30°, and 100 about ±6°.",
-    )
+        "concentration", "Concentration", 4.0, logarithmic(0.1, 1000),
+        "How tightly flows keep to it: 4 is about ±30° of the circle, and 100 about ±6°.",
+    )  # fmt: skip
     return {
-        "uniform": ("All equally likely", []),
-        "von_mises": ("Von Mises", [bearing, focus]),
-        "sector": (
-            "Sector",
-            [
-                Field("start", "From (° from north)", start, BEARING),
-                Field("end", "Clockwise to (°)", end, BEARING),
-            ],
-        ),
-        "observed": (
-            "Observed",
-            [
-                Field("bearings", "Bearings (°)", [start, end]),
-                Field("counts", "Flows on each", [1, 1]),
-            ],
-        ),
-        "fixed": ("Fixed", [bearing]),
+        "von_mises": Kind("Von Mises", [centre, focus], offered),
+        "sector": Kind("Sector", [start, end], offered),
     }
 
 
-def _plain_kinds(design: Input, name: str) -> tuple[Kinds, dict[str, Any], float, str]:
-    step = 10 ** np.floor(np.log10((design.high - design.low) / 100))
-    span, middle = (
-        linear(design.low, design.high, step),
-        float(np.round((design.low + design.high) / 2 / step) * step),
-    )
-    unit = {"degree": " (°)", "m": " (m)"}.get(UNITS.get(design.name, ""), "")
+def _plain_kinds(over: Input) -> dict[str, Kind]:
+    span, width = slider_for(over), over.high - over.low
+    middle = round_value(over, 0.75 if over.period else 0.5)
+
+    def named(words: str) -> str:
+        return heading(f"{words} {over.column if over.compass else over.label}", over.unit)
+
     ends = [
-        Field("minimum", f"Lowest {name}{unit}", design.low, span),
-        Field("maximum", f"Highest {name}{unit}", design.high, span),
+        Field("minimum", named("lowest"), None if over.period else over.low, span),
+        Field("maximum", named("highest"), None if over.period else over.high, span),
     ]
-    return (
-        {
-            "uniform": ("Uniform", ends),
-            "fixed": ("Fixed", [Field("value", f"Fixed {name}{unit}", middle, span)]),
-        },
-        span,
-        middle,
-        unit,
-    )
+    usual_sd = float(f"{np.ptp(over.from_unit([0.45, 0.55])):.2g}")
+    sd = Field("sd", named("sd of"), usual_sd, logarithmic(usual_sd / 100, width / 2))
+    seen = [round_value(over, 0.625), round_value(over, 0.875)]
+    observed = [Field("values", named("each"), seen), Field("counts", "Flows on each", [1, 1])]
+    return {
+        "uniform": Kind("All equally likely" if over.period else "Uniform", ends),
+        "normal": Kind("Normal", [Field("mean", named("mean"), middle, span), sd]),
+        "observed": Kind("Observed", observed),
+        "fixed": Kind("Fixed", [Field("value", named("fixed"), middle, span)]),
+    }
 
 
-def friction_kinds(design: Input) -> Kinds:
-    kinds, span, middle, _ = _plain_kinds(design, "friction")
-    level = round(float(SCALES["log_tan"][0](np.array(middle))), 2)
-    relation = [
+def _relation(over: Input, given: Input | None) -> Kind:
+    """It is offered where there is a `given` input to depend on."""
+    scale = "log_tan" if over.unit == "degree" and 0 < over.low < over.high < 90 else over.scale
+    form = {"log_tan": "log₁₀ tan φ", "log": f"log₁₀ {over.label}", "linear": over.label}[scale]
+    low, high = SCALES[scale][0](np.array([over.low, over.high])).tolist()
+    width = high - low
+    step = float(10 ** np.floor(np.log10(width / 300)))
+    first, last = np.log10([given.low, given.high]).tolist() if given else (3, 10)
+    leader = given.label if given else "the other input"
+    fields = [
         Field(
-            "intercept",
-            "Intercept (log₁₀ tan φ)",
-            level,
-            linear(-1.2, 0, 0.001),
-            "At the centre volume.",
+            "intercept", f"Intercept ({form})", float(f"{(low + high) / 2:.3g}"),
+            linear(low, high, step), f"At the centre {leader}.",
         ),
-        Field("slope", "Slope (per tenfold volume)", 0.0, linear(-0.4, 0.1, 0.001)),
-        Field("centre", "Centre (log₁₀ m³)", 5.5, linear(3, 10, 0.1)),
+        Field("slope", f"Slope (per tenfold {leader})", 0.0, linear(-width / 2, width / 2, step)),
         Field(
-            "variance",
-            "Variance",
-            [0.001, 0, 0],
-            help="Of log₁₀ tan φ: a + b x + c x², where x is log₁₀ volume less the centre.",
-        ),
-        Field(
-            "floor",
-            "Floor (°)",
-            design.low,
-            span,
-            "Friction never falls below this.",
-            "Set a floor",
+            "centre", f"Centre (log₁₀ {leader})", round((first + last) / 2, 1),
+            linear(first, last, 0.1),
         ),
         Field(
-            "bound",
-            "At the floor",
-            "truncated",
-            help="Truncated redraws a lower friction; censored puts it on the floor.",
-            choices=("truncated", "censored"),
+            "variance", "Variance", [float(f"{(width / 20) ** 2:.1g}"), 0, 0],
+            help=f"Of {form}: a + b x + c x², where x is log₁₀ {leader} less the centre.",
         ),
-    ]
-    return {"volume_relation": ("Depends on volume", relation), **kinds}
+        Field(
+            "floor", heading("floor", over.unit), over.low, slider_for(over),
+            "It never falls below this.", "Set a floor",
+        ),
+        Field(
+            "bound", "At the floor", "truncated", choices=("truncated", "censored"),
+            help="Truncated redraws a lower value; censored puts it on the floor.",
+        ),
+    ]  # fmt: skip
+    others = {"scale": scale, "given": given.name} if given else {}
+    return Kind(f"Depends on {leader}", fields, given is not None and not over.period, others)
 
 
-def further_kinds(design: Input) -> Kinds:
-    name = design.name.replace("_", " ")
-    kinds, span, middle, unit = _plain_kinds(design, name)
-    width = design.high - design.low
+def kinds_for(over: Input, leading: Input) -> dict[str, Kind]:
+    """Every kind, those that suit the input first. It may depend on the `leading` one."""
+    positive, circular, plain = _positive_kinds(over), _circular_kinds(over), _plain_kinds(over)
+    can_lead = leading != over and leading.low > 0 and not leading.period
+    relation = {"volume_relation": _relation(over, leading if can_lead else None)}
+    if over.period:
+        return {"uniform": plain["uniform"]} | circular | plain | positive | relation
+    return (positive | plain if over.scale == "log" else plain | positive) | relation | circular
+
+
+def _parse_areas(text: str) -> list[dict[str, Any]]:
+    areas = []
+    for weight, *rest in filter(None, map(numbers, text.split(";"))):
+        corners = [rest[i : i + 2] for i in range(0, len(rest), 2)]
+        circle = dict(zip(("x", "y", "radius"), rest, strict=False))
+        areas.append({"weight": weight, **(circle if len(rest) <= 3 else {"polygon": corners})})
+    return areas
+
+
+def _show_areas(areas: list[dict[str, Any]]) -> str:
+    def values(area: dict[str, Any]) -> list[Any]:
+        corners = [value for corner in area.get("polygon", []) for value in corner]
+        return [area["weight"], *(area[k] for k in ("x", "y", "radius") if k in area), *corners]
+
+    return "; ".join(_as_text(values(area)) for area in areas)
+
+
+SEPARATE = "separate"
+
+
+def vent_kinds(east: Input, north: Input) -> dict[str, Kind]:
+    """The joint kinds, and `SEPARATE`, which leaves each coordinate to its own distribution."""
+    x, y = round_value(east, 0.5), round_value(north, 0.5)
+    width = min(east.high - east.low, north.high - north.low)
+    spread, sd = logarithmic(width / 1000, width / 2), float(f"{width / 8:.2g}")
     normal = [
-        Field("mean", f"Mean {name}{unit}", middle, span),
-        Field("sd", f"Sd of {name}{unit}", width / 10, logarithmic(width / 1000, width / 2)),
+        Field("x", "Vent easting (m)", x, slider_for(east)),
+        Field("y", "Vent northing (m)", y, slider_for(north)),
+        Field("sd", "Sd of the vent (m)", sd, spread),
+        Field("sd_y", "Northward sd (m)", None, spread),
     ]
-    return {**kinds, "normal": ("Normal", normal)}
+    areas = Field(
+        "areas", "Areas", [{"weight": 1, "x": x, "y": y, "radius": 2 * sd}],
+        help="Separated by semicolons. A circle is: weight, easting, northing, radius. "
+        "A polygon is: weight, then each corner's easting and northing.",
+        parse=_parse_areas, show=_show_areas,
+    )  # fmt: skip
+    names = {"inputs": [east.name, north.name]}
+    raster = {"west": x - sd, "north": y + sd, "cell_size": 2 * sd, "weights": [[1]]}
+    return {
+        "normal": Kind("Normal", normal, others=names),
+        "areas": Kind("Weighted areas", [areas], others=names),
+        "raster": Kind("Raster", [], others=names | raster),
+        SEPARATE: Kind("Each coordinate alone", []),
+    }

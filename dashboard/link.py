@@ -5,9 +5,10 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 
-from dashboard.state import Settings, Workspace, draft
+from dashboard.state import Settings, Workspace, tables_of
 from emulation import InputError
-from emulation.hazard.scenario import validated
+from emulation.hazard.causes import chosen_inputs
+from emulation.scenario.section import validated
 
 MAX_BYTES = 1_000_000
 
@@ -49,7 +50,8 @@ def decode(query: Mapping[str, Sequence[bytes]], workspace: Workspace) -> tuple[
         scenario = settings.checked_scenario()
         for each in scenario.replace(time={}), settings.pinned:
             each.completed(workspace.fit.ensemble)
-        whole = draft(scenario.filled(workspace.scenario))
+        chosen_inputs(workspace.fit.ensemble, settings.charted)
+        whole = tables_of(scenario.filled(workspace.scenario))
         return settings.model_copy(update={"scenario": whole}), ""
     except InputError as error:
         return workspace.defaults, f"This link cannot be used, so the defaults are shown: {error}"

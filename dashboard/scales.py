@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from emulation import Ensemble
 from emulation.arrays import Array
-from emulation.grid.methods import Status
-from emulation.hazard.provenance import percent, rounded
+from emulation.ensemble.quantity import Quantity
+from emulation.grid.status import Status
+from emulation.words import percent, rounded
 
 YELLOW_RED = ("#fffbc8", "#fee38b", "#feb850", "#fd8d3c", "#f04a26", "#cc1420", "#960826")
 SAND_PLUM = ("#fdeccf", "#f8c196", "#ee8a73", "#cf4f6b", "#962a70", "#4f1660")
@@ -28,6 +30,7 @@ STATUS_COLOURS = {
     Status.NO_DATA: ("#6f747a", "#3a3e43"),
 }
 INK, SEA_VEIL = "#22272b", 0.5
+_OFF_THE_END = -0.25  # Near enough that a contour beside a zero is not pulled onto its neighbour.
 
 
 def rgb(colour: str) -> Array:
@@ -36,7 +39,10 @@ def rgb(colour: str) -> Array:
 
 @dataclass(frozen=True)
 class Scale:
-    """Values from `low` to `high`, spread over the colours. Those beyond take the end's colour."""
+    """Values from `low` to `high`, spread over the colours. Those beyond take the end's colour.
+
+    Where less is worse, `low` is the greater. A `zero` is not on the scale, and has this label.
+    """
 
     quantity: str
     colours: tuple[str, ...]
@@ -46,12 +52,22 @@ class Scale:
     ticks: dict[float, str]
     contours: tuple[float, ...]
     label: Callable[[float], str]
+    zero: str = ""
 
     def stretch(self, values: Array) -> Array:
         """0 at `low` and 1 at `high`."""
         if not self.logarithmic:
             return (values - self.low) / (self.high - self.low)
-        return np.log(np.maximum(values, self.low / 10) / self.low) / np.log(self.high / self.low)
+        with np.errstate(divide="ignore"):
+            stretched = np.log(values / self.low) / np.log(self.high / self.low)
+        return np.maximum(np.where(values == 0, _OFF_THE_END, stretched), _OFF_THE_END)
+
+    def worst(self, values: Array, reduce: Callable[[np.ufunc, Array], Array]) -> Array:
+        """The most hazardous of each group of values that `reduce` takes together."""
+        if self.low < self.high:
+            return reduce(np.fmax, values)
+        least = reduce(np.fmin, np.where(values == 0, np.inf, values))
+        return np.where(np.isinf(least), 0, least)
 
     @cached_property
     def table(self) -> Array:
@@ -63,10 +79,6 @@ class Scale:
 
 def _two_ways(p: float, sign: str = "") -> str:
     return f"{sign}{percent(p)}\n1 in {rounded(1 / p)}"
-
-
-def _metres(height: float) -> str:
-    return f"{height:g} m"
 
 
 def _times(ratio: float) -> str:
@@ -87,18 +99,31 @@ LINEAR_PROBABILITY = Scale(
     {0: "0%", **{p: _two_ways(p) for p in (0.25, 0.5, 0.75, 1)}},
     (0.01, 0.1, 0.5, 0.9), percent,
 )  # fmt: skip
-HEIGHT = Scale(
-    "height", SAND_PLUM, 0.1, 100, True,
-    {0.1: "≤ 0.1 m", 1: "1 m", 10: "10 m", 100: "≥ 100 m"}, (1, 10), _metres,
-)  # fmt: skip
 RATIO = Scale(
     "ratio", GREEN_PURPLE, 0.01, 100, True,
     {0.01: "≤ ÷100", 0.1: "÷10", 1: "same", 10: "×10", 100: "≥ ×100"}, (0.1, 10), _times,
 )  # fmt: skip
-ERROR = Scale(
-    "height", SAND_PLUM, 0.01, 10, True,
-    {0.01: "≤ 0.01 m", 0.1: "0.1 m", 1: "1 m", 10: "≥ 10 m"}, (1,), _metres,
-)  # fmt: skip
+
+
+def output_scale(quantity: Quantity, least: float, most: float) -> Scale:
+    """For the ensemble's own quantity, between two powers of ten. Darker is worse."""
+    decades = round(np.log10(most / least))
+    powers = np.geomspace(least, most, decades + 1)
+    marks = sorted([*powers, *(3 * powers[:-1] if decades < 3 else [])])
+    marks = [float(f"{mark:.1g}") for mark in marks[:: len(marks) // 6 + 1]]
+    ticks = {mark: quantity.format(mark) for mark in marks}
+    ticks |= {least: f"≤ {quantity.format(least)}", most: f"≥ {quantity.format(most)}"}
+    low, high = (most, least) if quantity.less_is_worse else (least, most)
+    contours = tuple(mark for mark in marks if least < mark < most)
+    return Scale(
+        quantity.name, SAND_PLUM, low, high, True, ticks, contours, quantity.format, quantity.zero
+    )
+
+
+def error_scale(ensemble: Ensemble) -> Scale:
+    """For errors in the ensemble's quantity."""
+    most = ensemble.usual_range[1] / 10
+    return output_scale(Quantity("error", ensemble.quantity.unit), most / 1000, most)
 
 
 def difference_scale(values: Array) -> Scale:
@@ -109,8 +134,10 @@ def difference_scale(values: Array) -> Scale:
     return Scale("difference", GREEN_PURPLE, -end, end, False, ticks, (-end / 5, end / 5), _points)
 
 
-def scale_for(quantity: str, values: Array, linear: bool) -> Scale:
+def scale_for(ensemble: Ensemble, quantity: str, values: Array, linear: bool) -> Scale:
+    """For a layer of a product, by its `quantity` attribute."""
     if quantity == "difference":
         return difference_scale(values)
-    probability = LINEAR_PROBABILITY if linear else LOG_PROBABILITY
-    return {"probability": probability, "height": HEIGHT, "ratio": RATIO}[quantity]
+    if quantity == "probability":
+        return LINEAR_PROBABILITY if linear else LOG_PROBABILITY
+    return RATIO if quantity == "ratio" else output_scale(ensemble.quantity, *ensemble.usual_range)

@@ -2,15 +2,19 @@
 
 import pandas as pd
 
+from emulation.ensemble.quantity import Quantity
+from emulation.words import heading
 
-def readable(scores: pd.DataFrame, h_crit: float, unit: str = " (m)") -> pd.DataFrame:
+
+def readable(scores: pd.DataFrame, threshold: str, unit: str = "") -> pd.DataFrame:
+    """As text, under headings in the output's `unit`."""
     names = {
-        "rmspe": f"RMSPE{unit}",
+        "rmspe": heading("RMSPE", unit),
         "coverage": "95% coverage",
-        "interval_length": f"Interval{unit}",
+        "interval_length": heading("Interval", unit),
         "p_zero": "P(zero)",
-        "brier": f"Brier at {h_crit:g}{unit.replace('(', '').replace(')', '')}",
-        "crps": f"CRPS{unit}",
+        "brier": f"Brier at {threshold}",
+        "crps": heading("CRPS", unit),
     }
     text = (
         scores[list(names)].map("{:.3f}".format).assign(brier=scores["brier"].map("{:.4f}".format))
@@ -18,11 +22,15 @@ def readable(scores: pd.DataFrame, h_crit: float, unit: str = " (m)") -> pd.Data
     return text.replace("nan", "–").rename(columns=names)
 
 
-def paper_tables(by_method: dict[str, pd.DataFrame], h_crit: float) -> dict[str, pd.DataFrame]:
+def paper_tables(
+    by_method: dict[str, pd.DataFrame], quantity: Quantity, h_crit: float
+) -> dict[str, pd.DataFrame]:
     """Tables 4 to 7 of Kyzyurova (2020), with a row for each method."""
     every, dry, wet = (
         readable(
-            pd.DataFrame({name: table.loc[row] for name, table in by_method.items()}).T, h_crit
+            pd.DataFrame({name: table.loc[row] for name, table in by_method.items()}).T,
+            quantity.format(h_crit),
+            quantity.unit,
         )
         for row in ("all", "dry", "wet")
     )

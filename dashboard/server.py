@@ -16,10 +16,12 @@ from bokeh.server.views.ws import WSHandler
 
 from dashboard import link, relief
 from dashboard.app import page
+from dashboard.commands.terminal import progress
 from dashboard.export.stored import read_scenario
 from dashboard.state import Workspace
 from emulation import Fit, InputError, Scenario, bundled, files
-from emulation.hazard.quadrature import Quadrature
+from emulation.grid.tasks import Compute
+from emulation.scenario.flows import Flows
 
 _LOOPBACK = ["localhost", "127.0.0.1"]
 
@@ -27,13 +29,14 @@ _LOOPBACK = ["localhost", "127.0.0.1"]
 def open_workspace(
     source: Path | None, scenario_file: Path | None, dem: Path | None, test_runs: Path | None
 ) -> Workspace:
-    fit = Fit.open(source or bundled.ENSEMBLE)
+    with progress() as compute:  # A fit of an earlier format takes a while, the first time.
+        fit = Fit.open(source or bundled.DEFAULT, compute).using(Compute())
     method, fit.on_demand = fit.default_method, True
     scenario = read_scenario(scenario_file)[0] if scenario_file else Scenario.default(fit.ensemble)
     if test_runs:
         files.check_exists(test_runs)
     shade = relief.shade(dem, fit.ensemble.grid) if dem else None
-    return Workspace(fit, Quadrature.of(fit.ensemble, scenario).scenario, method, shade, test_runs)
+    return Workspace(fit, Flows.of(fit.ensemble, scenario).scenario, method, shade, test_runs)
 
 
 def _free_port(address: str, port: int) -> int:

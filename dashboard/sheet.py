@@ -7,11 +7,14 @@ import contourpy
 import numpy as np
 import xarray as xr
 
-from dashboard.products import ASSUMPTIONS, Request
+from dashboard.labels import Label
+from dashboard.products import Request
 from dashboard.scales import LOG_PROBABILITY, STATUS_COLOURS, Scale, rgb, scale_for
+from emulation import Ensemble
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
-from emulation.grid.methods import Status
+from emulation.grid.methods import METHODS
+from emulation.grid.status import Status
 
 Bounds = tuple[float, float, float, float]
 DRY_COLOUR = "#ffffff"
@@ -42,7 +45,7 @@ class Frame:
         image = np.full((*self.values.shape, 4), 255, np.uint8)
         steps = np.nan_to_num(self.scale.stretch(self.values)).clip(0, 1) * 255
         image[..., :3] = self.scale.table[steps.round().astype(np.uint8)]
-        if self.scale.quantity == "height":
+        if self.scale.zero:
             image[self.values == 0, :3] = rgb(DRY_COLOUR)
         rows, columns = np.nonzero(self.status)
         striped = (rows + columns) // max(len(image) // 150, 1) % 4 == 0
@@ -86,7 +89,7 @@ class Frame:
                 array = reduce.reduceat(array, np.arange(0, array.shape[axis], size), axis)
             return array
 
-        values = blocks(np.fmax, values)
+        values = self.scale.worst(values, blocks)
         status = np.where(np.isnan(values), blocks(np.maximum, status), Status.FITTED)
         x, y = (
             start + step * (size * np.arange(count) + (size - 1) / 2)
@@ -114,21 +117,15 @@ def sea(grid: Grid, landmarks: Landmarks) -> list[Array]:
     return rings
 
 
-def label_side(x: float, grid: Grid) -> int:
-    """1 to write a name to the east of its point, or −1 to the west, where the edge is near."""
-    west, _, east, _ = grid.bounds
-    return 1 if x < 0.35 * west + 0.65 * east else -1
-
-
 def contour_labels(
-    frame: Frame, contours: dict[float, list[Array]], landmarks: Landmarks
+    frame: Frame, contours: dict[float, list[Array]], landmarks: Landmarks, names: list[Label]
 ) -> list[tuple[float, float, str]]:
     """One for each level, on its longest line, as far as it can be from other text and the edge."""
     west, south, east, north = frame.grid.bounds
     taken = [landmarks.vent or (west, south)]
-    for place in landmarks.places[:40]:  # Roughly where each name is written.
-        reach = label_side(place.x, frame.grid) * (east - west) * 0.025 * len(place.name)
-        taken += [(place.x + part * reach, place.y) for part in (0, 0.5, 1)]
+    for name in names[:40]:
+        left, bottom, right, top = name.box
+        taken += [(x, (bottom + top) / 2) for x in (left, (left + right) / 2, right)]
     labels = []
     for level, lines in reversed(contours.items()):
         line = max(lines, key=len, default=np.empty((0, 2)))
@@ -148,20 +145,26 @@ class Sheet:
     attrs: dict[str, Any]
 
     @classmethod
-    def of(cls, data: xr.Dataset, grid: Grid, request: Request) -> "Sheet":
+    def of(cls, data: xr.Dataset, ensemble: Ensemble, request: Request) -> "Sheet":
+        """A frame for each of a product's maps."""
+
         def frame(name: str, layer: xr.Dataset, title: str = "", note: str = "") -> Frame:
             values, attrs = layer[name].to_numpy(), layer[name].attrs
             status = layer["status"].to_numpy()
             status = np.where(
                 np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status
             )
-            scale = scale_for(attrs["quantity"], values, request.scale == "linear")
+            scale = scale_for(ensemble, attrs["quantity"], values, request.scale == "linear")
             key = f"{name} {layer['model'].item()}" if "model" in layer.coords else name
-            return Frame(key, title or attrs["long_name"], grid, values, status, scale, note)
+            return Frame(
+                key, title or attrs["long_name"], ensemble.grid, values, status, scale, note
+            )
 
         if "model" in data.dims:
             methods = data["model"].to_numpy().tolist()
-            frames = [frame("probability", data.sel(model=m), m, ASSUMPTIONS[m]) for m in methods]
+            frames = [
+                frame("probability", data.sel(model=m), m, METHODS[m].summary) for m in methods
+            ]
             if len(methods) > 1:
                 other = request.contrasted if request.contrasted in methods[1:] else methods[-1]
                 title = f"{other} {data[request.contrast].attrs['long_name']}"
@@ -172,7 +175,8 @@ class Sheet:
         else:
             names = [str(name) for name, layer in data.items() if "quantity" in layer.attrs]
             frames = [frame(name, data) for name in names if name != "nearest" or request.nearest]
-        return cls(data.attrs["title"], frames, data.attrs)
+        title = f"Draft: {data.attrs['title']}" if data.attrs.get("draft") else data.attrs["title"]
+        return cls(title, frames, data.attrs)
 
     @classmethod
     def blank(cls, grid: Grid, status: Array, count: int) -> "Sheet":
@@ -190,11 +194,10 @@ class Sheet:
         shown = [
             s for s in STATUS_COLOURS if any((frame.status == s).any() for frame in self.frames)
         ]
-        dry = any(
-            frame.scale.quantity == "height" and (frame.values == 0).any() for frame in self.frames
-        )
-        return [("0 m", DRY_COLOUR, DRY_COLOUR)] * dry + [
-            (s.label, *STATUS_COLOURS[s]) for s in shown
+        zeros = {f.scale.zero for f in self.frames if f.scale.zero and (f.values == 0).any()}
+        return [
+            *((zero, DRY_COLOUR, DRY_COLOUR) for zero in zeros),
+            *((status.label, *STATUS_COLOURS[status]) for status in shown),
         ]
 
     def caption(self) -> tuple[str, str, str]:
@@ -202,8 +205,14 @@ class Sheet:
         attrs = self.attrs
         if "assumptions" not in attrs:
             return "", "", ""
+        limits = attrs["limits"]
+        if attrs.get("draft"):
+            limits = (
+                f"A draft from {attrs['events']:,} emulated flows, which can miss the rare ones. "
+                "The full map follows when the sliders rest."
+            )
         return (
             f"{attrs['assumptions']} Method: {attrs['method']}. {attrs.get('note', '')}".strip(),
-            f"{attrs['limits']} {attrs['comment']}".strip(),
+            f"{limits} {attrs['comment']}".strip(),
             f"Data: {attrs['source'].rstrip('.')}. Ghaut {attrs['ghaut_version']}.",
         )

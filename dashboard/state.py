@@ -4,24 +4,25 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import param
 from pydantic import Field, field_validator
 
+from dashboard import refiner
+from dashboard.fields import round_value
 from dashboard.jobs import Jobs, Pending
-from dashboard.products import PAPER_METHODS, Request
+from dashboard.products import PAPER_METHODS, Request, WithFlow
 from emulation import Fit, Scenario, hazard
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Place
-from emulation.ensemble.inputs import DIRECTION, VOLUME
+from emulation.ensemble.inputs import Input
 from emulation.ensemble.landmarks import MAX_PLACES
 from emulation.grid.methods import METHODS
-from emulation.hazard.distributions import Number, Section
-from emulation.hazard.engine import is_ready, prepare
-from emulation.hazard.scenario import validated
+from emulation.scenario.model import by_input
+from emulation.scenario.section import Number, validated
 
 View = Literal[
     "hazard",
@@ -37,10 +38,10 @@ View = Literal[
 MAX_EXAMPLE_POINTS = 30
 
 
-class Settings(Section):
+class Settings(WithFlow):
     """The whole state of a page, as a link stores it.
 
-    `scenario` is a draft with the tables of a scenario file: while it is edited, it may be invalid.
+    `scenario` has the tables of a scenario file: while it is edited, it may be invalid.
     """
 
     view: View = "hazard"
@@ -53,11 +54,10 @@ class Settings(Section):
     scale: Literal["log", "linear"] = "log"
     shape_range: tuple[Number, Number] | None = None
     probability: Number = 0.01
-    volume: Number
-    bearing: Number | None = None
     nearest: bool = True
     pinned: Scenario
     site: Place | None = None
+    charted: tuple[str, ...]
     places: Annotated[tuple[Place, ...], Field(max_length=MAX_PLACES)] = ()
     extent: tuple[Number, Number, Number, Number] | None = None
     web_relief: bool = False
@@ -90,15 +90,21 @@ class Settings(Section):
         return tuple(dict.fromkeys([self.reference, *self.compared]))
 
     @property
+    def pareto_shape(self) -> float | None:
+        """That of the scenario's first Pareto distribution, if it has one."""
+        tables = by_input(self.scenario).values()
+        return next((table["shape"] for table in tables if table["kind"] == "pareto"), None)
+
+    @property
     def usable_shape_range(self) -> tuple[float, float] | None:
-        return self.shape_range if self.scenario["volume"]["kind"] == "pareto" else None
+        return self.shape_range if self.pareto_shape else None
 
     def request(self) -> Request:
         """For the map of the present view, with only the options that it uses."""
         product, names = {
             "confidence": ("confidence", ["shape_range"]),
             "height": ("height", ["probability"]),
-            "flow": ("flow", ["volume", "bearing", "nearest"]),
+            "flow": ("flow", ["flow", "nearest"]),
             "change": ("change", ["pinned"]),
             "comparison": ("comparison", ["contrast", "contrasted"]),
         }.get(self.view, ("probability", []))
@@ -124,19 +130,10 @@ class Workspace:
         """Raises Pending while the method is fitted in the background."""
         if not self.fit.has(method):
             self.jobs.result(
-                "fits", method, f"Waiting to fit {method}", partial(self.fit.emulator, method)
-            )
-
-    def require(self, scenario: Scenario, method: str) -> None:
-        """Raises Pending until the method's lattice for a completed scenario is built too."""
-        if not is_ready(self.fit, scenario, method):
-            self.require_fit(method)
-            key, label = (
-                (method, repr(scenario.linked)),
-                f"Waiting to build the lattice for {method}",
-            )
-            self.jobs.result(
-                "lattices", key, label, partial(prepare, self.fit, scenario, method), keep=False
+                "fits",
+                method,
+                f"Waiting to fit {method}",
+                lambda compute: self.fit.using(compute).emulator(method),
             )
 
     def warm_up(self) -> None:
@@ -144,8 +141,10 @@ class Workspace:
         with suppress(Exception):
             while True:
                 with suppress(Pending):
-                    self.require(self.scenario, self.first_method)
-                    hazard.probability(self.fit, self.scenario, self.first_method)
+                    self.require_fit(self.first_method)
+                    refiner.LANE.submit(
+                        hazard.probability, self.fit, self.scenario, self.first_method
+                    )
                     return
                 time.sleep(0.2)
 
@@ -161,22 +160,26 @@ class Workspace:
     @cached_property
     def defaults(self) -> Settings:
         ensemble = self.fit.ensemble
-        inputs, landmarks = ensemble.design.inputs, ensemble.landmarks
-        sites = (p for p in landmarks.places if ensemble.grid.locate(p.x, p.y) and not p.label_only)
+        places = ensemble.landmarks.places
+        sites = (p for p in places if ensemble.grid.locate(p.x, p.y) and not p.label_only)
+        turning = [each for each in ensemble.design.inputs.values() if each.wraps]
         return Settings(
-            scenario=draft(self.scenario),
+            scenario=tables_of(self.scenario),
             pinned=self.scenario,
             method=self.first_method,
             reference=self.first_method,
-            volume=float(f"{inputs[VOLUME].from_unit(0.6):.2g}"),
-            bearing=round(float(inputs[DIRECTION].from_unit(0.75)) % 360)
-            if DIRECTION in inputs
-            else None,
+            flow={each.column: _example_of(each) for each in (*ensemble.charted, *turning)},
             site=next(sites, None),
+            charted=tuple(each.name for each in ensemble.charted),
         )
 
 
-def draft(scenario: Scenario) -> dict[str, Any]:
+def _example_of(over: Input) -> float:
+    return round_value(over, 0.75 if over.period else 0.6)
+
+
+def tables_of(scenario: Scenario) -> dict[str, Any]:
+    """A scenario as the sidebar edits it."""
     return scenario.model_dump(mode="json", exclude_none=True)
 
 
@@ -196,7 +199,7 @@ class State(param.Parameterized):
         self.param.update(settings=self.settings.model_copy(update=values), message="")
 
     def edit(self, **tables: Any) -> None:
-        """Change the draft scenario."""
+        """Change tables of the scenario."""
         self.change(scenario={**self.settings.scenario, **tables})
 
     def report(self, message: str) -> None:

@@ -87,7 +87,7 @@ class Input(Control):
             self._showing = False
 
 
-class Quantity(Input):
+class Slider(Input):
     """A slider with typed entry. Typing can go beyond the slider's ends."""
 
     start = param.Number()

@@ -14,4 +14,4 @@ from .gasp.linking import link as link
 from .gasp.remedy import suggest_points as suggest_points
 from .gasp.scores import score as score
 from .grid.fit import Fit as Fit
-from .hazard.scenario import Scenario as Scenario
+from .scenario.model import Scenario as Scenario

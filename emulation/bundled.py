@@ -1,5 +1,6 @@
 """The demonstration data that ship with Ghaut."""
 
+import os
 from pathlib import Path
 
 
@@ -10,5 +11,28 @@ def shipped(package_file: str, name: str) -> Path:
 
 
 DATA = shipped(__file__, "data")
-ENSEMBLE = DATA / "ensemble.nc"
-TEST_RUNS = DATA / "test_runs.nc"
+NAMES = ("montserrat", "colima")
+
+
+def ensemble(name: str) -> Path:
+    """A demonstration's runs."""
+    return DATA / name / "ensemble.nc"
+
+
+def test_runs(name: str) -> Path:
+    """A demonstration's held-out runs, which are for scoring only."""
+    return DATA / name / "test_runs.nc"
+
+
+DEFAULT = ensemble(NAMES[0])
+
+
+def held_out_from(path: Path) -> Path | None:
+    """The test runs, if this is a demonstration's ensemble."""
+    return next((test_runs(name) for name in NAMES if path == ensemble(name)), None)
+
+
+def resolve(path: str | os.PathLike[str]) -> Path:
+    """The path itself or, if it is a demonstration's name and no file's, that one's runs."""
+    name = str(path).casefold()
+    return ensemble(name) if name in NAMES and not Path(path).is_file() else Path(path)

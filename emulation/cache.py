@@ -1,4 +1,4 @@
-"""The on-disk cache of fits, their checkpoints and lattices. All of it can be made again."""
+"""The on-disk cache of fits and their checkpoints. All of it can be made again."""
 
 import hashlib
 import os

@@ -13,7 +13,7 @@ import xarray as xr
 from emulation.errors import InputError
 
 VERSION = version("ghaut")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_TEXT_BYTES = 20_000_000
 
 PathLike = str | os.PathLike[str]

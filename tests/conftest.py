@@ -40,7 +40,7 @@ def small(montserrat):
 
 @pytest.fixture(scope="session")
 def held_out():
-    return cut_down(Ensemble.open(bundled.TEST_RUNS), 128, 6)
+    return cut_down(Ensemble.open(bundled.test_runs("montserrat")), 128, 6)
 
 
 @pytest.fixture(scope="session")

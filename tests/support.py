@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from emulation import Ensemble
+from emulation.ensemble.design import Design
 from emulation.ensemble.geometry import Grid
-from emulation.ensemble.inputs import Design, Input
-from emulation.ensemble.planning import sobol
+from emulation.ensemble.planning import space_filling
+from emulation.ensemble.quantity import Quantity
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "dashboard.cli"]
@@ -22,7 +23,7 @@ def cut_down(ensemble, runs, step):
     """The first runs, at every `step`-th cell."""
     grid, part = ensemble.grid, ensemble.select(np.arange(runs))
     coarse = Grid(grid.x[::step], grid.y[::step], grid.crs)
-    return replace(part, height=part.height[:, ::step, ::step], grid=coarse)
+    return replace(part, output=part.output[:, ::step, ::step], grid=coarse)
 
 
 def onset(columns):
@@ -30,17 +31,51 @@ def onset(columns):
     return np.linspace(3.5, 7, columns)
 
 
+def planned(ranges, runs, seed=0):
+    """Each input's values in a space-filling design."""
+    table = space_filling(ranges, runs, seed).rename(columns={"bearing": "direction"})
+    return {name: table[name].to_numpy() for name in ranges}
+
+
+def ensemble_of(output, values, ranges, **others):
+    """On cells of 100 m, from the origin."""
+    grid = Grid(*(100.0 * np.arange(size) for size in output.shape[:0:-1]))
+    return Ensemble(output, Design(values, ranges), grid, np.arange(len(output)), **others)
+
+
 def toy(runs=64, shape=(3, 6), ranges=RANGES, change=None):
     """A volcano with a known answer: √h = log₁₀ V − onset(x) + change(inputs), where positive."""
-    cube = sobol(runs, len(ranges), 0)
-    values = {
-        name: Input.declared(name, *span).from_unit(u)
-        for (name, span), u in zip(ranges.items(), cube.T, strict=True)
-    }
+    values = planned(ranges, runs)
     size = np.log10(values["volume"]) + (change(values) if change else 0)
     height = np.maximum(size[:, None, None] - onset(shape[1]) + np.zeros((shape[0], 1)), 0) ** 2
-    grid = Grid(100.0 * np.arange(shape[1]), 100.0 * np.arange(shape[0]))
-    return Ensemble(height, Design(values, ranges, {}), grid, np.arange(runs))
+    return ensemble_of(height, values, ranges)
+
+
+def cones(runs, ranges, side=30):
+    """Round flows about a vent, on a square of `side` cells. Every input has some effect."""
+    values = planned(ranges, runs)
+    given = {name: column[:, None, None] for name, column in values.items()}
+    middle, (x, y) = 50.0 * (side - 1), 100.0 * np.indices((side, side))[::-1]
+    distance = np.hypot(x - given.pop("vent_x", middle), y - given.pop("vent_y", middle))
+    size = given.pop("volume", 1e6) / 1e6
+    reach = 450 * size**0.25 * (12 / given.pop("basal_friction", 12)) ** 0.7
+    for name, column in given.items():
+        reach = reach * (0.9 + 0.2 * (column - ranges[name][0]) / np.ptp(ranges[name]))
+    height = 5 * size**0.3 * np.maximum(0, 1 - distance / reach)
+    return ensemble_of(np.where(height < 0.02, 0, height), values, ranges)
+
+
+ARRIVALS = {"pace": (10.0, 30.0), "supply": (600.0, 2400.0)}
+DISTANCE = 50 + 100 * np.hypot(*np.indices((20, 28)))
+
+
+def arrivals(runs=128, seed=0):
+    """A flow from one corner, which keeps its `pace` until it has gone as far as its `supply`."""
+    values = planned(ARRIVALS, runs, seed)
+    pace, supply = (column[:, None, None] for column in values.values())
+    times = np.where(supply > DISTANCE, DISTANCE / pace, 0)
+    ensemble = ensemble_of(times, values, ARRIVALS, quantity=Quantity.named("arrival time", "s"))
+    return replace(ensemble, design=replace(ensemble.design, units={"pace": "m/s"}))
 
 
 def start(*arguments, cache=None, **options):

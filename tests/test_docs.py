@@ -27,7 +27,7 @@ def test_the_example_scenario(small):
 def test_the_user_guides_commands(ghaut, fit_file, paper, tmp_path):
     paper.save("before.toml")
     paper.replace(h_crit=2).save("after.toml")
-    shutil.copy(ROOT / "data/places.csv", "mine.csv")
+    shutil.copy(ROOT / "data/montserrat/places.csv", "mine.csv")
     commands = re.findall(r"\| `ghaut (map|site) (.*?)`", (ROOT / "docs/user-guide.md").read_text())
     assert len(commands) == 8
     for name, options in commands:

@@ -19,7 +19,7 @@ function labelled(model, control) {
   return label;
 }
 
-function quantity(model) {
+function sliderControl(model) {
   const slider = make("input", { type: "range", min: 0, max: 1000, step: "any", ariaLabel: model.label });
   const typed = make("input", { type: "text", inputMode: "decimal" });
   const [to, from] = model.log ? [Math.log10, (v) => 10 ** v] : [(v) => v, (v) => v];
@@ -65,7 +65,7 @@ function quantity(model) {
     typed.setCustomValidity(Number.isFinite(v) ? "" : "Type a number such as 0.5 or 2e6, with no commas.");
     if (typed.reportValidity()) model.value = v;
   };
-  return make("div", { className: "slider" }, labelled(model, typed), slider, typed);
+  return make("div", { className: "ranged" }, labelled(model, typed), slider, typed);
 }
 
 function choice(model) {
@@ -172,7 +172,7 @@ function keepLaidOut(element, root) {
 }
 
 export function render({ model, view }) {
-  const element = { quantity, choice, entry, checks, tabs, buttons, upload, markup, beacon }[model.kind](model);
+  const element = { slider: sliderControl, choice, entry, checks, tabs, buttons, upload, markup, beacon }[model.kind](model);
   keepLaidOut(element, view.root);
   return element;
 }

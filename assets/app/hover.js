@@ -1,8 +1,8 @@
 // The body of the hover's formatter. A cell with no value holds −1000 times its status.
 const two = (v) => Number(v.toPrecision(2)).toLocaleString("en", { maximumFractionDigits: 8 });
-if (value <= -1000) return format.split("|")[-value / 1000];
-switch (format.split("|")[0]) {
-  case "height": return `${two(value)} m`;
+if (value <= -1000) return statuses[-value / 1000];
+switch (format) {
+  case "output": return value ? `${two(value)} ${unit}` : zero;
   case "ratio": return value >= 1 ? `×${two(value)}` : `÷${two(1 / value)}`;
   case "difference": return `${value > 0 ? "+" : ""}${two(100 * value)} percentage points`;
 }

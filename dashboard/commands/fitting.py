@@ -10,12 +10,12 @@ import pandas as pd
 from dashboard import export
 from dashboard.commands.terminal import check_distinct, progress, say
 from dashboard.scorecard import paper_tables
-from emulation import Ensemble, Fit, InputError, Scenario, bundled, files
+from emulation import Ensemble, Fit, InputError, bundled, files
+from emulation.ensemble.design import Design
 from emulation.ensemble.design_table import ALIASES, Conventions, read_design
-from emulation.ensemble.model import design_of
-from emulation.grid.methods import COUNT, DEFAULT, Status, emulator_method
+from emulation.grid.methods import DEFAULT, method_named
+from emulation.grid.status import Status
 from emulation.grid.validation import Validation
-from emulation.hazard.engine import prepare
 
 
 def fit(
@@ -26,20 +26,18 @@ def fit(
     scheduler: str | None,
 ) -> None:
     files.check_writable(output)
-    check_distinct(output, source, bundled.ENSEMBLE)
-    names = [emulator_method(name).name for name in methods or [DEFAULT] if name != COUNT]
+    source = bundled.resolve(source or bundled.DEFAULT)
+    check_distinct(output, source)
+    names = [name for name in methods or [DEFAULT] if method_named(name).emulates]
     with progress(workers, scheduler) as compute:
-        ensemble = Ensemble.open(source or bundled.ENSEMBLE)
-        scenario = Scenario.default(ensemble)
-        if source:
-            fitted = Fit.train(ensemble, names, compute, output)
-        else:  # Through the cache, which the dashboard then finds.
+        ensemble = Ensemble.open(source)
+        if bundled.held_out_from(source):  # Through the cache, which the dashboard then finds.
             fitted = Fit(ensemble, compute=compute)
             for name in names:
                 fitted.emulator(name)
             fitted.save(output)
-        for name in fitted.emulators:
-            prepare(fitted, scenario, name)
+        else:
+            fitted = Fit.train(ensemble, names, compute, output)
     for name, emulator in fitted.emulators.items():
         counts = np.bincount(emulator.status.ravel(), minlength=len(Status))
         print(
@@ -52,7 +50,7 @@ def fit(
 def _inputs(path: Path, conventions: Conventions, ensemble: Ensemble) -> pd.DataFrame:
     if path.suffix.lower() == ".nc":
         with files.open_netcdf(path) as data:
-            return pd.DataFrame(design_of(data).values, data["run"].to_numpy())
+            return pd.DataFrame(Design.from_dataset(data).values, data["run"].to_numpy())
     own = {name: name for name in ensemble.design.inputs if name not in ALIASES}
     table = read_design(path, replace(conventions, columns={**own, **conventions.columns}))
     return pd.DataFrame(table.design.values, table.labels())
@@ -63,12 +61,12 @@ def predict(
     runs: Path,
     output: Path,
     method: str | None,
-    h_crit: list[float],
+    h_crit: list[float] | None,
     conventions: Conventions,
     workers: int | None,
 ) -> None:
     export.format_of(output, ["nc"])
-    check_distinct(output, source, runs)
+    check_distinct(output, bundled.resolve(source), runs)
     with progress(workers) as compute:
         fitted = Fit.open(source, compute)
         prediction = fitted.predict(_inputs(runs, conventions, fitted.ensemble), method, h_crit)
@@ -86,20 +84,20 @@ def validate(
     test_runs: Path | None,
     folds: int | None,
     methods: list[str] | None,
-    h_crit: float,
+    h_crit: float | None,
     as_json: bool,
     workers: int | None,
 ) -> None:
-    if source is None and folds is None:
-        test_runs = bundled.TEST_RUNS
+    source = bundled.resolve(source or bundled.DEFAULT)
+    if test_runs is None and folds is None:
+        test_runs = bundled.held_out_from(source)
     if (test_runs is None) == (folds is None):
         raise InputError("Give either a file of test runs or --folds.")
     tables = {}
     with progress(workers) as compute:
-        fitted, runs = (
-            Fit.open(source or bundled.ENSEMBLE, compute),
-            Ensemble.open(test_runs) if test_runs else None,
-        )
+        fitted = Fit.open(source, compute)
+        runs = Ensemble.open(test_runs) if test_runs else None
+        h_crit = fitted.ensemble.usual_threshold if h_crit is None else h_crit
         for name in methods or list(fitted.emulators) or [DEFAULT]:
             held = (
                 Validation.on_test_runs(fitted, runs, name)
@@ -122,5 +120,5 @@ def validate(
         )
         return
     print(f"Scored by {held.description}, at {len(held.cells):,} cells wet in three or more runs.")
-    for title, table in paper_tables(tables, h_crit).items():
+    for title, table in paper_tables(tables, fitted.ensemble.quantity, h_crit).items():
         print(f"\n{title}\n{table.to_string()}")

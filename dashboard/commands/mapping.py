@@ -1,6 +1,6 @@
 """`ghaut map` and `ghaut site`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,9 @@ from dashboard.products import Request, site_product
 from emulation import Ensemble, Fit, InputError, Scenario, bundled, files, hazard
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.landmarks import read_places
-from emulation.hazard.engine import ShapeRange
-from emulation.hazard.scenario import validated
-from emulation.hazard.sites import parse_site
+from emulation.hazard.locating import parse_site
+from emulation.hazard.outcomes import ShapeRange
+from emulation.scenario.section import validated
 
 # The product that each option belongs to.
 _OWNERS = {
@@ -24,6 +24,7 @@ _OWNERS = {
     "probability": "height",
     "volume": "flow",
     "bearing": "flow",
+    "input": "flow",
     "pinned": "change",
     "contrast": "comparison",
 }
@@ -67,8 +68,11 @@ def _request(stored: Request, options: dict[str, Any]) -> Request:
             )
     if "pinned" in given:
         given["pinned"] = read_scenario(given["pinned"])[0]
-    kept = dict(stored) if product == stored.product else {"methods": stored.methods[:1]}
-    return validated(Request, {**kept, **given, "product": product})
+    kept: dict[str, Any] = (
+        dict(stored) if product == stored.product else {"methods": stored.methods[:1]}
+    )
+    flow = {**kept.get("flow", {}), **given.pop("input", {})}
+    return validated(Request, {**kept, **given, "flow": flow, "product": product})
 
 
 def _finish(output: Path, content: bytes, data: xr.Dataset) -> None:
@@ -90,40 +94,40 @@ def map_(
     places: Path | None,
 ) -> None:
     suffix = export.format_of(output, export.MAP_FORMATS)
-    check_distinct(output, source, dem, bundled.ENSEMBLE)
+    source = bundled.resolve(source or bundled.DEFAULT)
+    check_distinct(output, source, dem)
     with progress() as compute:
-        fit = Fit.open(source or bundled.ENSEMBLE, compute)
+        fit = Fit.open(source, compute)
         scenario, stored = assumed.read(fit.ensemble)
-        request, grid, landmarks = (
-            _request(stored, options),
-            fit.ensemble.grid,
-            fit.ensemble.landmarks,
-        )
+        request = _request(stored, options)
         if request.product == "flow" and assumed.years is not None:
             raise InputError("--years does not apply to the map of one flow.")
         if assumed.rate is not None and not scenario.time.years:
             raise InputError("--rate needs a period: give --years too.")
-        landmarks = replace(landmarks, places=(*landmarks.places, *_places(places, fit.ensemble)))
-        shade = relief.shade(dem, grid) if dem else None
+        added = _places(places, fit.ensemble)
+        shade = relief.shade(dem, fit.ensemble.grid) if dem else None
         data = request.compute(fit, scenario)
-    _finish(output, export.render(data, request, grid, landmarks, suffix, shade), data)
+    _finish(output, export.render(data, request, fit.ensemble, suffix, shade, added), data)
 
 
 def site(
     source: Path | None, output: Path, assumed: Assumed, at: str | None, product: str | None,
-    methods: list[str], shape_range: ShapeRange, places: Path | None,
+    methods: list[str], shape_range: ShapeRange, places: Path | None, inputs: list[str],
 ) -> None:  # fmt: skip
     suffix, product = (
         export.format_of(output, export.TABLE_FORMATS),
         product or ("curve" if at else "places"),
     )
-    check_distinct(output, source, places, bundled.ENSEMBLE)
+    source = bundled.resolve(source or bundled.DEFAULT)
+    check_distinct(output, source, places)
     if (at is None) != (product == "places"):
         raise InputError("The table of places takes no --at; every other product needs it.")
+    if inputs and product not in ("disaggregation", "threshold"):
+        raise InputError("--by belongs to the disaggregation and threshold products.")
     if len(methods) > 1 and product not in ("curve", "years"):
         raise InputError(f"The {product} product takes one method; got {len(methods)}.")
     with progress() as compute:
-        fit = Fit.open(source or bundled.ENSEMBLE, compute)
+        fit = Fit.open(source, compute)
         scenario, extra = assumed.read(fit.ensemble)[0], _places(places, fit.ensemble)
         methods = methods or [fit.default_method]
         if at is None:
@@ -131,7 +135,6 @@ def site(
                 raise InputError("This ensemble has no places. Give --places or --at.")
             data = hazard.places(fit, scenario, methods[0], extra, shape_range)
         else:
-            data = site_product(
-                product, fit, scenario, parse_site(fit.ensemble, at, extra), methods, shape_range
-            )
+            place = parse_site(fit.ensemble, at, extra)
+            data = site_product(product, fit, scenario, place, methods, shape_range, inputs)
     _finish(output, csv(data) if suffix == "csv" else export.netcdf(data), data)

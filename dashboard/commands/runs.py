@@ -7,11 +7,13 @@ from dashboard import export
 from dashboard.commands.mapping import Assumed
 from dashboard.commands.terminal import check_distinct, progress
 from emulation import Ensemble, Fit, InputError, Scenario, files
-from emulation.ensemble.design_table import Conventions
+from emulation.ensemble.design_table import Conventions, canonical
+from emulation.ensemble.familiar import about_input
 from emulation.ensemble.geometry import Landmarks
 from emulation.ensemble.importing import Options, describe, import_runs
 from emulation.ensemble.landmarks import parse_point, read_coastline, read_places
-from emulation.hazard.quadrature import Quadrature
+from emulation.scenario.flows import Flows
+from emulation.words import symbol
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Attachments:
         )
         for name, scenario in Scenario.presets(ensemble).items() if scenarios else ():
             try:
-                Quadrature.of(ensemble, scenario)
+                Flows.of(ensemble, scenario)
             except InputError as error:
                 raise InputError(f"The scenario {name}: {error}") from error
         return ensemble
@@ -77,6 +79,7 @@ def design(
     output: Path,
     runs: int,
     ranges: dict[str, tuple[float, float]],
+    scales: dict[str, str],
     assumed: Assumed,
     method: str | None,
     seed: int,
@@ -91,14 +94,17 @@ def design(
         raise InputError(
             "Give either ranges to fill, such as --range volume=1e5:1e8, or a fit and its scenario."
         )
+    if scales and not ranges:
+        raise InputError("--input-scale goes with --range.")
     if ranges:
-        table = space_filling(ranges, runs, seed)
+        table = space_filling(ranges, runs, seed, scales)
     else:
         with progress() as compute:
             fit = Fit.open(source, compute) if source else Fit.open(compute=compute)
             table = next_runs(fit, assumed.read(fit.ensemble)[0], runs, method, seed=seed)
     files.write_bytes(output, table.to_csv(index=False, float_format="%.10g").encode())
-    print(f"Wrote {len(table)} runs to {output}, in m³ and degrees.")
+    units = [f"{name} in {symbol(u)}" for name in table if (u := about_input(canonical(name)).unit)]
+    print(f"Wrote {len(table)} runs to {output}" + (f" ({', '.join(units)})." if units else "."))
     if "bearing" in table:
         print(
             "Bearings run clockwise from north. TITAN2D's angle, counter-clockwise from east, "

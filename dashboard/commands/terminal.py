@@ -58,7 +58,8 @@ def check_distinct(output: Path, *inputs: Path | None) -> None:
             raise InputError(f"{output} is also an input, and would be lost. Choose another name.")
 
 
-def _pairs(items: list[str] | None, form: str) -> dict[str, str]:
+def pairs(items: list[str] | None, form: str) -> dict[str, str]:
+    """The names and values of a repeated option of a `form` such as "--column INPUT=COLUMN"."""
     for item in items or []:
         if "=" not in item:
             raise InputError(f"Expected {form}; got {item!r}.")
@@ -73,13 +74,21 @@ def conventions(
     columns: list[str] | None,
 ) -> Conventions:
     return Conventions(
-        angles, volume_unit, angle_unit, friction_unit, _pairs(columns, "--column INPUT=COLUMN")
+        angles, volume_unit, angle_unit, friction_unit, pairs(columns, "--column INPUT=COLUMN")
     )
+
+
+def numbers(items: list[str] | None, form: str) -> dict[str, float]:
+    """The same, where each value is a number."""
+    try:
+        return {name: float(text) for name, text in pairs(items, form).items()}
+    except ValueError as error:
+        raise InputError(f"Expected {form}; got {' '.join(items or [])!r}.") from error
 
 
 def ranges(items: list[str] | None) -> dict[str, tuple[float, float]]:
     form, spans = "--range INPUT=LOW:HIGH", {}
-    for name, text in _pairs(items, form).items():
+    for name, text in pairs(items, form).items():
         try:
             low, high = map(float, text.split(":"))
         except ValueError as error:

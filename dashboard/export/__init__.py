@@ -1,16 +1,17 @@
 """Products as files. The page and the command line both call `render`."""
 
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import xarray as xr
 
 from dashboard.products import Request
 from dashboard.sheet import Sheet
-from emulation import InputError, files
+from emulation import Ensemble, InputError, files
 from emulation.arrays import Array
-from emulation.ensemble.geometry import Grid, Landmarks
+from emulation.ensemble.geometry import Place
 
 MAP_FORMATS = {
     "png": "PNG",
@@ -42,10 +43,10 @@ def netcdf(data: xr.Dataset) -> bytes:
 def render(
     data: xr.Dataset,
     request: Request,
-    grid: Grid,
-    landmarks: Landmarks,
+    ensemble: Ensemble,
     suffix: str,
     relief: Array | None = None,
+    added: Sequence[Place] = (),
 ) -> bytes:
     """A map product in one of MAP_FORMATS. Each writer is imported only when it is wanted."""
     if suffix == "nc":
@@ -53,12 +54,13 @@ def render(
     if suffix == "tif":
         from dashboard.export.raster import geotiff
 
-        return geotiff(data, grid)
-    sheet = Sheet.of(data, grid, request)
+        return geotiff(data, ensemble.grid)
+    sheet = Sheet.of(data, ensemble, request)
     if suffix == "geojson":
         from dashboard.export.vector import geojson
 
         return geojson(sheet)
     from dashboard.export.figure import figure
 
+    landmarks = replace(ensemble.landmarks, places=(*ensemble.landmarks.places, *added))
     return figure(sheet, landmarks, suffix, relief)

@@ -17,8 +17,9 @@ from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
+from dashboard.labels import Label, place_labels
 from dashboard.scales import INK, SEA_VEIL, Scale
-from dashboard.sheet import Frame, Sheet, contour_labels, joined, label_side, sea
+from dashboard.sheet import Frame, Sheet, contour_labels, joined, sea
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, Landmarks
 
@@ -61,28 +62,30 @@ class _Page:
         self.figure.text(*self.at(left, top), "\n".join(lines), va="top", linespacing=1.25, **style)
 
 
-def _landmarks(axes: Axes, grid: Grid, landmarks: Landmarks, size: float) -> None:
+def _landmarks(
+    axes: Axes, grid: Grid, landmarks: Landmarks, names: list[Label], size: float
+) -> None:
     if landmarks.land:
         outline = Path.make_compound_path(*(Path(ring) for ring in sea(grid, landmarks)))
         axes.add_artist(PathPatch(outline, facecolor="white", alpha=SEA_VEIL, linewidth=0))
     for line in (*landmarks.land, *landmarks.shores):
         axes.plot(*line.T, color=INK, linewidth=0.7)
-    for place in landmarks.places:
-        if grid.locate(place.x, place.y):
-            side = label_side(place.x, grid)
-            if not place.label_only:
-                axes.plot(place.x, place.y, "o", markersize=3, color=INK, mec="white", mew=0.4)
-            axes.annotate(
-                place.name,
-                (place.x, place.y),
-                (4 * side, 2),
-                textcoords="offset points",
-                size=size,
-                ha="left" if side > 0 else "right",
-                bbox=_TAG,
-                clip_on=True,
-                style="italic" if place.label_only else "normal",
-            )
+    for name in names:
+        place = name.place
+        if not place.label_only:
+            axes.plot(place.x, place.y, "o", markersize=3, color=INK, mec="white", mew=0.4)
+        axes.annotate(
+            place.name,
+            (place.x, place.y),
+            (3 * name.side, (size / 2 + 2) * name.up),
+            textcoords="offset points",
+            size=size,
+            ha=name.align,
+            va="center",
+            bbox=_TAG,
+            clip_on=True,
+            style="italic" if place.label_only else "normal",
+        )
     if landmarks.vent:
         axes.plot(*landmarks.vent, "^", markersize=6, color="white", mec=INK, mew=0.8)
 
@@ -124,8 +127,10 @@ def _map(axes: Axes, frame: Frame, landmarks: Landmarks, relief: Array | None, s
     contours = frame.contours()
     lines = joined([line for level in contours.values() for line in level])
     axes.plot(*lines.T, color=INK, linewidth=0.35, alpha=0.75)
-    _landmarks(axes, frame.grid, landmarks, size)
-    for x, y, label in contour_labels(frame, contours, landmarks):
+    points = 72 * max(axes.bbox.size) / axes.figure.dpi
+    names = place_labels(landmarks.places, landmarks.vent, frame.grid, points / (0.58 * size))
+    _landmarks(axes, frame.grid, landmarks, names, size)
+    for x, y, label in contour_labels(frame, contours, landmarks, names):
         axes.text(
             x,
             y,

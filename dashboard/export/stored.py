@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.products import Request
 from emulation import InputError, Scenario, files
-from emulation.hazard.scenario import validated
+from emulation.scenario.section import validated
 
 
 def _tags(path: Path) -> dict[str, str]:

@@ -8,6 +8,7 @@ _PROVENANCE = (
     "status",
     "method",
     "h_crit",
+    "hazard",
     "period",
     "assumptions",
     "limits",
@@ -34,7 +35,7 @@ def csv(data: xr.Dataset | pd.DataFrame) -> bytes:
         if isinstance(data, xr.Dataset)
         else data
     )
-    table = table.rename(columns={"model": "method"})
+    table = table.rename(columns={"model": "method"}).rename(columns=_as_text)
     table = table.assign(
         **{key: data.attrs[key] for key in _PROVENANCE if key in data.attrs and key not in table}
     )

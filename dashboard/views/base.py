@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from html import escape
 from typing import Any
 
@@ -15,7 +14,7 @@ from dashboard.state import Settings, State, Workspace
 from dashboard.widgets import Checks, Choice, Input
 from emulation import Fit, Scenario
 from emulation.grid.methods import METHODS
-from emulation.hazard.quadrature import Quadrature
+from emulation.scenario.flows import Flows
 
 METHOD_NAMES = {name: name for name in METHODS}
 
@@ -24,12 +23,14 @@ METHOD_NAMES = {name: name for name in METHODS}
 class Update:
     """`show` puts a frame on the page. `problem` is why it is not all there.
 
-    `more` asks for another frame once the sliders rest, for what would slow a drag.
+    `more` asks for another frame once the sliders rest, for what would slow a drag. A `draft`
+    is made again then, with all the events that it needs.
     """
 
     show: Callable[[], None]
     problem: Exception | None = None
     more: bool = False
+    draft: bool = False
 
     def then(self, extra: Callable[[], object]) -> "Update":
         def show() -> None:
@@ -47,18 +48,16 @@ class View(ABC):
         self.fit: Fit = workspace.fit
 
     @abstractmethod
-    def make(self, settings: Settings) -> Update:
-        """Runs off the event loop, so it must not touch the page."""
+    def make(self, settings: Settings, fit: Fit) -> Update:
+        """From `fit`, which may give drafts. It runs off the event loop, and may never be shown."""
 
     def scenario(self, settings: Settings) -> Scenario:
         """Completed and checked, before anything slow is started for it."""
-        return Quadrature.of(self.fit.ensemble, settings.checked_scenario()).scenario
+        return Flows.of(self.fit.ensemble, settings.checked_scenario()).scenario
 
-    def ready_methods(
-        self, scenario: Scenario, methods: tuple[str, ...]
-    ) -> tuple[tuple[str, ...], Pending | None]:
+    def ready_methods(self, methods: tuple[str, ...]) -> tuple[tuple[str, ...], Pending | None]:
         """Those that can be drawn now, and the progress of the rest. Waits for the first."""
-        ready, pending = self.each_ready(methods, partial(self.workspace.require, scenario))
+        ready, pending = self.each_ready(methods, self.workspace.require_fit)
         if pending and methods[0] not in ready:
             raise pending
         return tuple(ready), pending

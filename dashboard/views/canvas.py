@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import panel as pn
@@ -11,13 +12,15 @@ from bokeh import events, models
 from bokeh.plotting import figure
 
 from dashboard import assets, relief
+from dashboard.labels import Label, place_labels
 from dashboard.scales import INK, SEA_VEIL, Scale
-from dashboard.sheet import Frame, Sheet, contour_labels, joined, label_side, sea
+from dashboard.sheet import Frame, Sheet, contour_labels, joined, sea
 from dashboard.state import Settings, State, Workspace
 from dashboard.widgets import Markup, key, tag
 from emulation.arrays import Array
-from emulation.ensemble.geometry import Grid, Landmarks
-from emulation.grid.methods import Status
+from emulation.ensemble.geometry import Grid, Landmarks, Place
+from emulation.grid.status import Status
+from emulation.words import symbol
 
 OFF_GRID = "radial-gradient(#b4bac0 0.8px, #fff 1px) 0 0 / 5px 5px"
 MOST_CELLS = 70_000  # More would not be seen, and would slow every frame.
@@ -28,6 +31,14 @@ _TAG = {
     "padding": (0, 2),
     "border_radius": 2,
 }
+
+
+@lru_cache(maxsize=32)
+def _names(
+    places: tuple[Place, ...], vent: tuple[float, float] | None, grid: Grid, small: bool
+) -> list[Label]:
+    """Placed for a laptop's screen."""
+    return place_labels(places, vent, grid, 56 if small else 76)
 
 
 def _packed(rgba: Array) -> Array:
@@ -44,13 +55,14 @@ class Drawing:
     """A frame as the columns of its plot's data sources."""
 
     heading: str
-    quantity: str
+    kind: str  # Of number, for the hover.
     image: dict[str, list[Any]]
     contours: dict[str, Array]
     labels: dict[str, list[Any]]
 
     @classmethod
     def of(cls, frame: Frame, landmarks: Landmarks, settings: Settings, headed: bool) -> "Drawing":
+        names = _names((*landmarks.places, *settings.places), landmarks.vent, frame.grid, headed)
         if frame.values.size > MOST_CELLS:
             frame = frame.window(settings.extent or frame.grid.bounds, MOST_CELLS)
         values = np.where(
@@ -59,10 +71,10 @@ class Drawing:
         image = {"image": _packed(frame.rgba()), "value": values, **_placement(frame.grid)}
         contours = frame.contours(small=headed)
         x, y = joined([line for lines in contours.values() for line in lines]).T
-        labels = contour_labels(frame, contours, landmarks)
+        labels = contour_labels(frame, contours, landmarks, names)
         return cls(
             (tag("h3", frame.title, "clip") + tag("p", frame.note, "quiet")) * headed,
-            frame.scale.quantity,
+            "output" if frame.scale.zero else frame.scale.quantity,
             {name: [value] for name, value in image.items()},
             {"x": np.ascontiguousarray(x), "y": np.ascontiguousarray(y)},
             {name: [label[i] for label in labels] for i, name in enumerate(("x", "y", "text"))},
@@ -85,13 +97,30 @@ def legend(sheet: Sheet, landmarks: Landmarks, settings: Settings) -> str:
     ]
     keys.append(key("outside the simulated area", OFF_GRID))
     notes = ["△ vent"] * bool(landmarks.vent) + ["offshore: paler"] * bool(landmarks.land)
-    notes += ["each pixel shows its highest cell until you zoom in"] * (
+    notes += ["each pixel shows its worst cell until you zoom in"] * (
         sheet.frames[0].values.size > MOST_CELLS
     )
     notes += [relief.WEB_CREDIT] * settings.web_relief
     keys += [f"<span>{note}</span>" for note in notes]
     bars = "".join(map(_bar, sheet.scales))
     return f'<div class="legend">{bars}<div class="keys">{"".join(keys)}</div></div>'
+
+
+class _Mark(NamedTuple):
+    """A point on the map, and its name."""
+
+    x: float
+    y: float
+    size: float
+    marker: str = "circle"
+    fill: str = INK
+    line: str = "white"
+    width: float = 1
+    text: str = ""
+    align: str = "left"
+    offset: float = 0
+    drop: float = 0
+    style: str = "normal"
 
 
 class _Plot:
@@ -158,7 +187,9 @@ class _Plot:
             source=canvas.marks,
             text_align="align",
             x_offset="offset",
-            y_offset=-5,
+            y_offset="drop",
+            text_baseline="middle",
+            text_font_style="style",
             text_font_size="9px" if canvas.heading_height else "11px",
             **_TAG,
         )
@@ -172,10 +203,16 @@ class _Plot:
             text_font_style="bold",
             **_TAG,
         )
+        words = {
+            "statuses": [status.label for status in Status],
+            "unit": symbol(canvas.quantity.unit),
+            "zero": canvas.quantity.zero,
+        }
+        formatter = models.CustomJSHover(args=words, code=assets.text("hover.js"))
         self.hover = models.HoverTool(
             renderers=[cells],
             visible=False,
-            formatters={"@value": models.CustomJSHover(code=assets.text("hover.js"))},
+            formatters={"@value": formatter},
         )
         plot.add_tools(self.hover)
         if first:
@@ -215,9 +252,7 @@ class _Plot:
             drawing.contours,
             drawing.labels,
         )
-        # The formatter's format carries the quantity, and the words for each status.
-        words = "|".join([drawing.quantity, *(status.label for status in list(Status)[1:])])
-        self.hover.tooltips = f"<b>@value{{{words}}}</b><br>$x{{0}} E, $y{{0}} N"
+        self.hover.tooltips = f"<b>@value{{{drawing.kind}}}</b><br>$x{{0}} E, $y{{0}} N"
 
 
 class Canvas:
@@ -232,6 +267,7 @@ class Canvas:
     ):
         ensemble = workspace.fit.ensemble
         self.grid, self.landmarks = ensemble.grid, ensemble.landmarks
+        self.quantity = ensemble.quantity
         self._state, self._on_tap, self.heading_height = state, on_tap, heading_height
         self.extent = state.settings.extent or self.grid.bounds
         self.x_range, self.y_range = (
@@ -262,24 +298,25 @@ class Canvas:
         return settings.places, settings.site
 
     def _marks(self, settings: Settings) -> dict[str, list[Any]]:
-        rows: list[tuple[Any, ...]] = [
-            (place.x, place.y, place.name, "circle", 0 if place.label_only else 6, INK, "white", 1)
-            for place in (*self.landmarks.places, *settings.places)
-            if self.grid.locate(place.x, place.y)
+        places, vent = (*self.landmarks.places, *settings.places), self.landmarks.vent
+        rows = [
+            _Mark(
+                name.place.x,
+                name.place.y,
+                size=0 if name.place.label_only else 6,
+                text=name.place.name,
+                align=name.align,
+                offset=4 * name.side,
+                drop=-9 * name.up,
+                style="italic" if name.place.label_only else "normal",
+            )
+            for name in _names(places, vent, self.grid, self.heading_height > 0)
         ]
-        if self.landmarks.vent:
-            rows.append((*self.landmarks.vent, "", "triangle", 11, "white", INK, 1.2))
-        if settings.site:
-            rows.append((settings.site.x, settings.site.y, "", "circle", 15, "#00000000", INK, 2))
-        names = ("x", "y", "text", "marker", "size", "fill", "line", "width")
-        data: dict[str, list[Any]] = {
-            name: [row[i] for row in rows] for i, name in enumerate(names)
-        }
-        left = [label_side(x, self.grid) > 0 for x in data["x"]]
-        return data | {
-            "align": ["left" if each else "right" for each in left],
-            "offset": [5 if each else -5 for each in left],
-        }
+        if vent:
+            rows.append(_Mark(*vent, 11, "triangle", "white", INK, 1.2))
+        if site := settings.site:
+            rows.append(_Mark(site.x, site.y, 15, "circle", "#00000000", INK, 2))
+        return {field: [getattr(row, field) for row in rows] for field in _Mark._fields}
 
     def draw(self, drawings: list[Drawing], settings: Settings) -> None:
         while len(self._plots) < len(drawings):

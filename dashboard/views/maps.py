@@ -1,24 +1,25 @@
 """The views that show a map product."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import panel as pn
 import xarray as xr
 
 from dashboard import export
-from dashboard.fields import BEARING, linear, logarithmic
+from dashboard.fields import linear, logarithmic, slider_for
 from dashboard.jobs import Pending
 from dashboard.sheet import Sheet
 from dashboard.state import Settings, State, Workspace
 from dashboard.views.base import Update, View, toolbar
 from dashboard.views.canvas import Canvas, Drawing, legend
-from dashboard.widgets import Buttons, Checks, Choice, File, Markup, Quantity, tag
-from emulation import InputError, Scenario
-from emulation.ensemble.inputs import DIRECTION, VOLUME
-from emulation.grid.methods import status_of
-from emulation.hazard.sites import find_site
+from dashboard.widgets import Buttons, Checks, Choice, File, Markup, Slider, tag
+from emulation import Fit, InputError, Scenario
+from emulation.grid.status import status_of
+from emulation.hazard.locating import find_site
+from emulation.scenario.model import by_input, laid_out
+from emulation.words import heading
 
 
 class MapView(View):
@@ -65,24 +66,24 @@ class MapView(View):
             view=view if view == "comparison" else "hazard",
         )
 
-    def product(self, settings: Settings) -> tuple[xr.Dataset, Pending | None]:
+    def product(self, settings: Settings, fit: Fit) -> tuple[xr.Dataset, Pending | None]:
+        """The map, and the progress of any part of it that is still being fitted."""
         scenario = self.scenario(settings)
-        self.workspace.require(scenario, settings.method)
-        return settings.request().compute(self.fit, scenario), None
+        self.workspace.require_fit(settings.method)
+        return settings.request().compute(fit, scenario), None
 
-    def make(self, settings: Settings) -> Update:
+    def make(self, settings: Settings, fit: Fit) -> Update:
         ensemble = self.fit.ensemble
         problem: Exception | None
         try:
-            data, problem = self.product(settings)
-            sheet = Sheet.of(data, ensemble.grid, settings.request())
+            data, problem = self.product(settings, fit)
+            sheet = Sheet.of(data, ensemble, settings.request())
         except (Pending, InputError) as error:
             # A map of earlier settings must not stand under the present ones.
             sheet = Sheet.blank(
                 ensemble.grid, status_of(ensemble, ensemble.wet_runs < 0), self._frames
             )
             problem = error
-        self._frames = len(sheet.frames)
         drawings = [
             Drawing.of(frame, ensemble.landmarks, settings, len(sheet.frames) > 1)
             for frame in sheet.frames
@@ -90,27 +91,25 @@ class MapView(View):
         assumed, limits, source = sheet.caption()
 
         def show() -> None:
+            self._frames = len(sheet.frames)
             self.canvas.draw(drawings, settings)
             self._title.html = tag("h2", sheet.title)
             self._legend.html = legend(sheet, ensemble.landmarks, settings)
             caption = tag("p", limits, "warning") + tag("p", f"{assumed} {source}".strip(), "quiet")
             self._caption.html = f'<div class="caption">{caption}</div>'
 
-        return Update(show, problem)
+        return Update(show, problem, draft=bool(sheet.attrs.get("draft")))
 
     def _download(self, suffix: str) -> Callable[[], File]:
-        settings, ensemble = self.state.settings, self.fit.ensemble
-        landmarks = replace(
-            ensemble.landmarks, places=(*ensemble.landmarks.places, *settings.places)
-        )
+        settings = self.state.settings
 
         def make() -> File:
-            data, pending = self.product(settings)
+            data, pending = self.product(settings, self.fit)
             if pending:
                 raise pending
             request = settings.request()
             content = export.render(
-                data, request, ensemble.grid, landmarks, suffix, self.workspace.relief
+                data, request, self.fit.ensemble, suffix, self.workspace.relief, settings.places
             )
             return f"ghaut-{request.product}.{suffix}", content
 
@@ -121,8 +120,9 @@ class HeightView(MapView):
     shows_probability = False
 
     def controls(self) -> list[Any]:
-        chance = Quantity(
-            "Chance of being exceeded (%)", width=300, **logarithmic(0.01, 90),
+        verb = "beaten" if self.fit.ensemble.quantity.less_is_worse else "exceeded"
+        chance = Slider(
+            f"Chance of being {verb} (%)", width=300, **logarithmic(0.01, 90),
             on_change=lambda percent: self.state.change(probability=percent / 100),
         )  # fmt: skip
         self.state.follow(lambda settings: chance.display(round(100 * settings.probability, 10)))
@@ -133,14 +133,14 @@ class ConfidenceView(MapView):
     heading_height = 20
 
     def controls(self) -> list[Any]:
-        def slider(end: int, label: str) -> Quantity:
+        def slider(end: int, label: str) -> Slider:
             def put(value: float) -> None:
                 shapes = self.state.settings.shape_range or (value, value)
                 self.state.change(
                     shape_range=(value, shapes[1]) if end == 0 else (shapes[0], value)
                 )
 
-            widget = Quantity(label, width=190, on_change=put, **linear(0.2, 2, 0.01))
+            widget = Slider(label, width=190, on_change=put, **linear(0.2, 2, 0.01))
 
             def display(settings: Settings) -> None:
                 widget.visible = settings.shape_range is not None
@@ -150,7 +150,7 @@ class ConfidenceView(MapView):
             return widget
 
         def toggle(ticked: list[str]) -> None:
-            shape = self.state.settings.scenario["volume"].get("shape", 1.0)
+            shape = self.state.settings.pareto_shape or 1.0
             self.state.change(
                 shape_range=(round(0.85 * shape, 2), round(1.15 * shape, 2)) if ticked else None
             )
@@ -164,25 +164,25 @@ class FlowView(MapView):
     heading_height = 20
 
     def controls(self) -> list[Any]:
-        inputs = self.fit.ensemble.design.inputs
-        span = logarithmic(inputs[VOLUME].low, inputs[VOLUME].high)
-        controls = [self.bound(Quantity, "volume", "Flow volume (m³)", width=200, **span)]
-        if DIRECTION in inputs:
-            controls.append(
-                self.bound(Quantity, "bearing", "Flow bearing (°)", width=200, **BEARING)
-            )
-        return [*controls, self.switch("nearest", "Nearest run", width=100), *super().controls()]
+        sliders = [self._slider(column) for column in self.workspace.defaults.flow]
+        return [*sliders, self.switch("nearest", "Nearest run", width=100), *super().controls()]
+
+    def _put(self, column: str, value: float) -> None:
+        self.state.change(flow={**self.state.settings.flow, column: value})
+
+    def _slider(self, column: str) -> Slider:
+        over = self.fit.ensemble.design.find(column)
+        label = heading(f"flow {column.replace('_', ' ')}", over.unit)
+        slider = Slider(label, width=200, on_change=partial(self._put, column), **slider_for(over))
+        self.state.follow(lambda settings: slider.display(settings.flow.get(column)))
+        return slider
 
     def scenario(self, settings: Settings) -> Scenario:
-        # The flow takes only its friction from the sidebar.
-        kept = {
-            key: table for key, table in settings.scenario.items() if key in ("friction", "inputs")
-        }
-        return (
-            settings.model_copy(update={"scenario": kept})
-            .checked_scenario()
-            .completed(self.fit.ensemble)
-        )
+        # The flow takes only its other inputs from the sidebar.
+        fixed = {self.fit.ensemble.design.find(column).name for column in settings.flow}
+        others = {n: table for n, table in by_input(settings.scenario).items() if n not in fixed}
+        tables = laid_out(others) | {"vent": settings.scenario.get("vent")}
+        return settings.model_copy(update={"scenario": tables}).checked_scenario()
 
 
 class ChangeView(MapView):
@@ -198,7 +198,3 @@ class ChangeView(MapView):
             hint,
             *super().controls(),
         ]
-
-    def product(self, settings: Settings) -> tuple[xr.Dataset, Pending | None]:
-        self.workspace.require(settings.pinned.completed(self.fit.ensemble), settings.method)
-        return super().product(settings)

@@ -8,14 +8,14 @@ import pandas as pd
 import panel as pn
 from bokeh import models
 
-from dashboard.editor import numbers
+from dashboard.fields import numbers
 from dashboard.scales import INK
 from dashboard.scorecard import readable
 from dashboard.state import MAX_EXAMPLE_POINTS, Settings, State, Workspace
 from dashboard.views.base import Update, View, html_table, toolbar
 from dashboard.views.charts import chart, source, titled
 from dashboard.widgets import Buttons, Choice, Entry, Markup, tag
-from emulation import InputError, score, suggest_points
+from emulation import Fit, InputError, score, suggest_points
 from emulation.arrays import Array
 from emulation.gasp.examples import POSITIVE, ZERO_INFLATED
 
@@ -176,7 +176,7 @@ class MethodsView(View):
             )
         self._set_design([*map(float, _design(settings)), float(extra[0, 0])])
 
-    def make(self, settings: Settings) -> Update:
+    def make(self, settings: Settings, fit: Fit) -> Update:
         example, design, chosen = EXAMPLES[settings.example], _design(settings), _method(settings)
         results, problem = {}, None
         for method in example.methods:
@@ -196,8 +196,7 @@ class MethodsView(View):
                     pd.DataFrame(
                         {name: scores.loc[row] for name, (_, scores) in results.items()}
                     ).T,
-                    1,
-                    "",
+                    "1",
                 ).iloc[:, :3],
             )
             for row, title in parts.items()

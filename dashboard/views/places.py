@@ -1,6 +1,8 @@
 """The Places view."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -14,8 +16,9 @@ from dashboard.views.base import Update, html_table
 from dashboard.views.maps import MapView
 from dashboard.views.site_panel import verdict
 from dashboard.widgets import Buttons, File, Markup, Upload, tag
-from emulation import InputError, hazard
+from emulation import Fit, InputError, hazard
 from emulation.ensemble.landmarks import MAX_PLACES, read_places
+from emulation.hazard.locating import LABEL_ONLY
 
 _HELP = "Add places from a table of name, latitude and longitude, or name, x and y."
 
@@ -48,27 +51,32 @@ class PlacesView(MapView):
     def _clear(self, _: str) -> None:
         self.state.change(places=())
 
-    def _places(self, settings: Settings) -> xr.Dataset:
+    def _places(self, settings: Settings, fit: Fit) -> xr.Dataset:
         scenario, shapes = self.scenario(settings), settings.usable_shape_range
-        self.workspace.require(scenario, settings.method)
-        return hazard.places(self.fit, scenario, settings.method, settings.places, shapes)
+        self.workspace.require_fit(settings.method)
+        return hazard.places(fit, scenario, settings.method, settings.places, shapes)
 
     def _download_table(self, _: str) -> Callable[[], File]:
         settings = self.state.settings
-        return lambda: ("ghaut-places.csv", csv(self._places(settings)))
+        return lambda: ("ghaut-places.csv", csv(self._places(settings, self.fit)))
 
-    def _html(self, settings: Settings) -> str:
-        try:
-            places = self._places(settings)
-        except (InputError, Pending):  # The map says why.
-            return ""
+    @staticmethod
+    def _html(places: xr.Dataset) -> str:
         rows = places.to_dataframe()
-        if rows.empty:
-            return tag("p", _HELP, "quiet")
+        labels, rows = rows[rows["status"] == LABEL_ONLY], rows[rows["status"] != LABEL_ONLY]
+        notes = [places.attrs["note"] if len(rows) else _HELP]
+        if len(labels):
+            notes.append(f"Labels only, too rough for a figure: {', '.join(labels.index)}.")
         cells = [verdict(row) for _, row in rows.iterrows()]
         table = pd.DataFrame(cells, rows.index, ["Probability", "Low to high"])
-        return html_table("", table, "text") + tag("p", places.attrs["note"], "quiet")
+        title = "Draft figures" if places.attrs.get("draft") else ""
+        html = html_table(title, table, "text") if len(rows) else ""
+        return html + "".join(tag("p", note, "quiet") for note in notes)
 
-    def make(self, settings: Settings) -> Update:
-        update, html = super().make(settings), self._html(settings)
+    def make(self, settings: Settings, fit: Fit) -> Update:
+        update, html = super().make(settings, fit), ""
+        with suppress(InputError, Pending):  # The map says why.
+            places = self._places(settings, fit)
+            html = self._html(places)
+            update = replace(update, draft=update.draft or bool(places.attrs.get("draft")))
         return update.then(lambda: self._table.param.update(html=html))

@@ -1,6 +1,7 @@
 """The panel that answers "what about here?"."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,15 @@ from dashboard.export.table import csv
 from dashboard.jobs import Pending
 from dashboard.products import site_product
 from dashboard.state import Settings
-from dashboard.views.base import View
+from dashboard.views.base import Update, View
 from dashboard.views.site_charts import SiteCharts
 from dashboard.widgets import Buttons, Choice, Entry, File, Markup, tag
-from emulation import InputError, hazard
+from emulation import Fit, InputError, hazard
 from emulation.ensemble.geometry import Place
-from emulation.hazard.provenance import both_ways, percent
-from emulation.hazard.sites import parse_site
+from emulation.hazard.locating import parse_site
+from emulation.words import both_ways, percent
 
-_CHARTS = {"curve": "Curve", "years": "Years", "disaggregation": "Causes", "threshold": "Volumes"}
+_CHARTS = {"curve": "Curve", "years": "Years", "disaggregation": "Causes", "threshold": "Threshold"}
 
 
 def verdict(row: Any) -> tuple[str, str]:
@@ -47,17 +48,31 @@ class SitePanel:
         )
         self._answer = Markup(min_height=38)
         self._holder = pn.Column(sizing_mode="stretch_both", min_height=640 // columns)
+        inputs = self._ensemble.design.inputs
+        names = {name: over.label for name, over in inputs.items()}
+        self._axes = [
+            Choice(label, names, on_change=partial(self._chart_by, axis))
+            for axis, label in enumerate(("Chart by", "and by") if len(inputs) > 1 else ())
+        ]
         self.panel = pn.Column(
             pn.Row(self._picker, self._typed, sizing_mode="stretch_width", styles={"gap": "10px"}),
             self._answer,
             self._holder,
+            pn.Row(*self._axes, sizing_mode="stretch_width", styles={"gap": "10px"}),
             Buttons("Download CSV", _CHARTS, self._download, self._state.report),
             **layout,
         )
         self._state.follow(self._display)
 
     def _places(self) -> tuple[Place, ...]:
-        return (*self._ensemble.landmarks.places, *self._state.settings.places)
+        places = (*self._ensemble.landmarks.places, *self._state.settings.places)
+        return tuple(place for place in places if not place.label_only)
+
+    def _chart_by(self, axis: int, name: str) -> None:
+        """Choosing the other axis's input swaps the two."""
+        old = self._state.settings.charted
+        other = old[axis] if name == old[1 - axis] else old[1 - axis]
+        self._state.change(charted=(other, name) if axis else (name, other))
 
     def _pick(self, index: str) -> None:
         if index:
@@ -76,54 +91,62 @@ class SitePanel:
         named = [(str(i), place.name) for i, place in enumerate(places)]
         self._picker.options = [("", "Click the map"), *named]
         self._picker.display(str(places.index(settings.site)) if settings.site in places else "")
+        for choice, name in zip(self._axes, settings.charted, strict=False):
+            choice.display(name)
 
-    def _product(self, name: str, settings: Settings) -> xr.Dataset:
+    def _product(self, name: str, settings: Settings, fit: Fit) -> xr.Dataset:
         view, site, shapes = self._view, settings.site, settings.usable_shape_range
         if site is None:
             raise InputError("Choose a site first.")
         scenario = view.scenario(settings)
-        methods = view.ready_methods(scenario, settings.request().methods)[0]
+        methods = view.ready_methods(settings.request().methods)[0]
         if name == "value":  # The curve at h_crit alone, which is quick enough for every frame.
-            return hazard.hazard_curve(view.fit, scenario, site, methods, scenario.h_crit, shapes)
-        return site_product(name, view.fit, scenario, site, methods, shapes)
+            return hazard.hazard_curve(fit, scenario, site, methods, scenario.h_crit, shapes)
+        return site_product(name, fit, scenario, site, methods, shapes, settings.charted)
 
-    def _attempt(self, name: str, settings: Settings) -> xr.Dataset | None:
+    def _attempt(self, name: str, settings: Settings, fit: Fit) -> xr.Dataset | None:
         try:
-            return self._product(name, settings)
+            return self._product(name, settings, fit)
         except (InputError, Pending):  # The map, or the chart's heading, says why.
             return None
 
     def _download(self, name: str) -> Callable[[], File]:
         settings = self._state.settings
-        return lambda: (f"ghaut-{name}.csv", csv(self._product(name, settings)))
+        return lambda: (f"ghaut-{name}.csv", csv(self._product(name, settings, self._view.fit)))
 
-    def _headline(self, settings: Settings) -> str:
-        site, grid, value = settings.site, self._ensemble.grid, self._attempt("value", settings)
+    def _headline(self, site: Place | None, value: xr.Dataset | None) -> str:
+        grid = self._ensemble.grid
         if site is None:
             return tag("p", "Click the map, pick a place or type coordinates.", "quiet")
         if value is None:
             return ""
-        rows, title = value.isel(height=0).to_dataframe(), site.name
+        rows = value.isel({self._ensemble.quantity.name: 0}).to_dataframe()
+        title = f"{site.name} (draft)" if value.attrs.get("draft") else site.name
         if len(rows) > 1:
             details = [f"{method}: {verdict(row)[0]}" for method, row in rows.iterrows()]
         else:
             chance, envelope = verdict(rows.iloc[0])
-            title, period = f"{site.name}: {chance}", value.attrs["period"].capitalize()
+            title, period = f"{title}: {chance}", value.attrs["period"].capitalize()
             details = [f"{period}; conservative envelope {envelope}"] if envelope else []
         if grid.crs:
             details.append("{1:.5f}, {0:.5f}".format(*grid.to_lonlat(site.x, site.y)))
         return tag("p", title, "figure") + tag("p", " · ".join(details), "quiet")
 
-    def make(self, settings: Settings, with_charts: bool) -> Callable[[], None]:
-        headline = self._headline(settings)
-        products = {name: self._attempt(name, settings) for name in _CHARTS if with_charts}
+    def make(self, settings: Settings, fit: Fit, *, with_charts: bool) -> Update:
+        """The headline, and the charts too if they are wanted and it is no draft."""
+        value = self._attempt("value", settings, fit)
+        draft = value is not None and bool(value.attrs.get("draft"))
+        headline = self._headline(settings.site, value)
+        wanted = _CHARTS if with_charts and not draft else {}
+        products = {name: self._attempt(name, settings, fit) for name in wanted}
 
         def show() -> None:
             self._answer.html = headline
-            if with_charts:
-                if self._charts is None:  # Not before the first map is up.
-                    self._charts = SiteCharts(self._ensemble.design.inputs, self._columns)
+            if products:
+                # Not before the first map is up, and afresh for other inputs.
+                if self._charts is None or self._charts.inputs != settings.charted:
+                    self._charts = SiteCharts(self._ensemble, settings.charted, self._columns)
                     self._holder.objects = [self._charts.panel]
                 self._charts.draw(products)
 
-        return show
+        return Update(show, draft=draft)

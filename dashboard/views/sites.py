@@ -12,24 +12,32 @@ from dashboard.views.base import METHOD_NAMES, Update
 from dashboard.views.maps import MapView
 from dashboard.views.site_panel import SitePanel
 from dashboard.widgets import Checks, Choice
+from emulation import Fit
 
 
 class SiteView(MapView):
     """The site's charts wait for the sliders to rest, so that they do not slow a drag."""
 
     site: SitePanel
-    _seen: Settings | None = None
+    _shown: Settings | None = None  # Those of the final map on the page.
     _whole = False
 
-    def make(self, settings: Settings) -> Update:
-        seen, self._seen = self._seen, settings
-        resting = seen is not None and seen.model_copy(update={"site": settings.site}) == settings
-        if resting and self._whole:  # Only the site can have changed.
+    def make(self, settings: Settings, fit: Fit) -> Update:
+        shown = self._shown
+        only_site = {"site": settings.site, "charted": settings.charted}
+        resting = shown is not None and shown.model_copy(update=only_site) == settings
+        if resting and self._whole:
             update = Update(lambda: self.canvas.mark(settings))
         else:
-            update = super().make(settings)
-        self._whole = update.problem is None
-        return replace(update.then(self.site.make(settings, resting)), more=not resting)
+            update = super().make(settings, fit)
+        site = self.site.make(settings, fit, with_charts=resting and not update.draft)
+        draft = update.draft or site.draft
+
+        def remember() -> None:
+            self._shown = None if draft else settings
+            self._whole = update.problem is None
+
+        return replace(update.then(site.show).then(remember), more=not resting, draft=draft)
 
 
 class HazardView(SiteView):
@@ -67,7 +75,7 @@ class ComparisonView(SiteView):
         self.site = SitePanel(self, 4, sizing_mode="stretch_width", height=340, margin=(12, 0))
         return [maps, caption, self.site.panel]
 
-    def product(self, settings: Settings) -> tuple[xr.Dataset, Pending | None]:
+    def product(self, settings: Settings, fit: Fit) -> tuple[xr.Dataset, Pending | None]:
         scenario, request = self.scenario(settings), settings.request()
-        ready, pending = self.ready_methods(scenario, request.methods)
-        return request.model_copy(update={"methods": ready}).compute(self.fit, scenario), pending
+        ready, pending = self.ready_methods(request.methods)
+        return request.model_copy(update={"methods": ready}).compute(fit, scenario), pending

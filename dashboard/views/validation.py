@@ -9,7 +9,7 @@ import panel as pn
 import xarray as xr
 
 from dashboard.export.table import csv
-from dashboard.scales import ERROR, INK, METHOD_COLOURS
+from dashboard.scales import INK, METHOD_COLOURS, error_scale
 from dashboard.scorecard import paper_tables
 from dashboard.sheet import Frame, Sheet
 from dashboard.state import Settings, State, Workspace
@@ -17,12 +17,13 @@ from dashboard.views.base import Update, View, html_table, toolbar
 from dashboard.views.canvas import Canvas, Drawing, legend
 from dashboard.views.charts import chart, method_keys, source, titled
 from dashboard.widgets import Buttons, Checks, Markup, tag
-from emulation import Ensemble, InputError, bundled
-from emulation.grid.methods import COUNT, EMULATORS
+from emulation import Ensemble, Fit, InputError, bundled
+from emulation.grid.methods import EMULATORS
 from emulation.grid.tasks import Compute
-from emulation.grid.validation import Validation, wet_height_histogram
+from emulation.grid.validation import Validation, wet_value_histogram
+from emulation.words import capitalised
 
-FOLDS, BRIER_HEIGHT = 5, 1.0
+FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,9 @@ class ValidationView(View):
         super().__init__(workspace, state)
         self._intro, self._tables, self._keys, self._legend = Markup(), Markup(), Markup(), Markup()
         self._scored: dict[str, _Scored] = {}
+        quantity = self.fit.ensemble.quantity
         self._lines = {
-            name: source("xs", "ys", "colour") for name in ("dry", "all", "reliability", "heights")
+            name: source("xs", "ys", "colour") for name in ("dry", "all", "reliability", "values")
         }
         self._reliability = Markup(height=36, margin=0)
         plots = {
@@ -53,13 +55,15 @@ class ValidationView(View):
             "reliability": chart(
                 "Predicted chance", "Observed share", x_range=(0, 1), y_range=(0, 1)
             ),
-            "heights": chart("log(1 + depth in m)", "Share", x_range=(0, 1), y_range=(0, 1)),
+            "values": chart(
+                f"log(1 + {quantity.heading})", "Share", x_range=(0, 1), y_range=(0, 1)
+            ),
         }
         plots["reliability"].line([0, 1], [0, 1], color="#8b9299", line_dash="dashed")
         for name, plot in plots.items():
             plot.multi_line("xs", "ys", source=self._lines[name], line_color="colour", line_width=2)
 
-        self._heights = plots["heights"]
+        self._values = plots["values"]
 
         def heading(title: str, note: str) -> Markup:
             return Markup(tag("h3", title) + tag("p", note, "quiet"), height=36, margin=0)
@@ -68,7 +72,9 @@ class ValidationView(View):
             heading("P(zero) at true zeros", "The paper’s Figure 6. Best at 1."),
             heading("P(zero) at all test values", "The paper’s Figure 7. Best at 0 and 1."),
             self._reliability,
-            heading("Non-zero depths in the runs", "The paper’s Figure 1."),
+            heading(
+                f"{capitalised(quantity.noun)} in the runs, where not zero", "The paper’s Figure 1."
+            ),
         ]
         self._canvas = Canvas(workspace, state, lambda x, y: None, heading_height=20)
         self._canvas.panel.param.update(sizing_mode="stretch_width", height=420)
@@ -87,7 +93,10 @@ class ValidationView(View):
             self._keys,
             pn.Row(*map(titled, headings, plots.values()), height=260, sizing_mode="stretch_width"),
             Markup(
-                tag("h3", "Where each method errs: root mean square error of the mean depth"),
+                tag(
+                    "h3",
+                    f"Where each method errs: root mean square error of the mean {quantity.noun}",
+                ),
                 margin=(14, 0, 4, 0),
             ),
             self._canvas.panel,
@@ -98,8 +107,9 @@ class ValidationView(View):
     def _csv(self) -> tuple[str, bytes]:
         if not self._scored:
             raise InputError("No method has been scored yet.")
+        threshold = self.fit.ensemble.usual_threshold
         tables = {
-            name: each.table.assign(held_out=each.validation.description, h_crit=BRIER_HEIGHT)
+            name: each.table.assign(held_out=each.validation.description, h_crit=threshold)
             for name, each in self._scored.items()
         }
         return "ghaut-validation.csv", csv(
@@ -109,11 +119,10 @@ class ValidationView(View):
     def _test_runs(self, _: Compute) -> Ensemble | None:
         if self.workspace.test_runs:
             return Ensemble.open(self.workspace.test_runs)
-        return (
-            Ensemble.open(bundled.TEST_RUNS)
-            if self.fit.ensemble.digest == Ensemble.open().digest
-            else None
-        )
+        for name in bundled.NAMES:
+            if self.fit.ensemble.digest == Ensemble.open(bundled.ensemble(name)).digest:
+                return Ensemble.open(bundled.test_runs(name))
+        return None
 
     def _score(self, runs: Ensemble | None, method: str) -> _Scored:
         fit = self.fit
@@ -124,7 +133,7 @@ class ValidationView(View):
                 if runs
                 else Validation.by_folds(fit, FOLDS, method, compute)
             )
-            return _Scored(held, held.table(BRIER_HEIGHT), held.zero_histogram(), held.error_map())
+            return _Scored(held, held.table(), held.zero_histogram(), held.error_map())
 
         if runs:
             self.workspace.require_fit(method)
@@ -132,14 +141,12 @@ class ValidationView(View):
             "scores", ("scores", method, runs is None), f"Waiting to score {method}", work
         )
 
-    def make(self, settings: Settings) -> Update:
-        ensemble, jobs, h_crit = (
-            self.fit.ensemble,
-            self.workspace.jobs,
-            settings.checked_scenario().h_crit,
-        )
-        heights = jobs.result(
-            "reading", "heights", "Reading the runs", lambda _: wet_height_histogram(ensemble)
+    def make(self, settings: Settings, fit: Fit) -> Update:
+        ensemble, jobs = fit.ensemble, self.workspace.jobs
+        quantity = ensemble.quantity
+        h_crit = settings.checked_scenario().h_crit or 0.0
+        values = jobs.result(
+            "reading", "values", "Reading the runs", lambda _: wet_value_histogram(ensemble)
         )
         runs = (
             None
@@ -149,7 +156,7 @@ class ValidationView(View):
         methods = tuple(
             name
             for name in settings.compared
-            if name != COUNT and (runs or settings.cross_validate)
+            if name in EMULATORS and (runs or settings.cross_validate)
         )
         scored, pending = self.each_ready(methods, partial(self._score, runs))
         self._scored = scored
@@ -164,7 +171,7 @@ class ValidationView(View):
                 )
                 for each in scored.values()
             ],
-            "heights": [_steps(heights, "share")],
+            "values": [_steps(values, "share")],
         }
         frames = [
             Frame(
@@ -173,18 +180,15 @@ class ValidationView(View):
                 ensemble.grid,
                 each.errors["rmspe"].to_numpy(),
                 each.errors["status"].to_numpy(),
-                ERROR,
+                error_scale(ensemble),
             )
             for name, each in scored.items()
         ]
         drawings = [
             Drawing.of(frame, ensemble.landmarks, settings, headed=True) for frame in frames
         ]
-        tables = (
-            paper_tables({name: each.table for name, each in scored.items()}, BRIER_HEIGHT)
-            if scored
-            else {}
-        )
+        by_method = {name: each.table for name, each in scored.items()}
+        tables = paper_tables(by_method, quantity, ensemble.usual_threshold) if scored else {}
         if scored:
             held = next(iter(scored.values())).validation
             intro = (
@@ -205,15 +209,15 @@ class ValidationView(View):
             self._tables.html = (
                 f'<div class="pair">{"".join(html_table(*each) for each in tables.items())}</div>'
             )
-            self._heights.x_range.end = heights["to"].max()
-            self._heights.y_range.end = 1.05 * heights["share"].max()
+            self._values.x_range.end = values["to"].max()
+            self._values.y_range.end = 1.05 * values["share"].max()
             self._keys.html = method_keys(list(scored))
-            self._reliability.html = tag("h3", f"Reliability at {h_crit:g} m") + tag(
+            self._reliability.html = tag("h3", f"Reliability at {quantity.format(h_crit)}") + tag(
                 "p", "Above the diagonal understates hazard.", "quiet"
             )
             for name, lines in outlines.items():
                 colours = (
-                    [INK] if name == "heights" else [METHOD_COLOURS[method] for method in scored]
+                    [INK] if name == "values" else [METHOD_COLOURS[method] for method in scored]
                 )
                 columns = {
                     "xs": [x for x, _ in lines],

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
 from emulation import files
 from emulation.arrays import Array
-from emulation.ensemble.inputs import DIRECTION, FRICTION, UNITS, VOLUME, Design
+from emulation.ensemble.design import Design
+from emulation.ensemble.familiar import DIRECTION, FRICTION, VOLUME, about_input
 from emulation.ensemble.tables import Table, normalise
+from emulation.ensemble.units import tidy
 from emulation.errors import InputError
+from emulation.words import some
 
 RUN = "run"
 _BEARINGS = ("bearing", "azimuth", "direction_bearing", "initial_bearing", "initial_azimuth")
@@ -118,7 +122,7 @@ def _stated_unit(table: Table, column: int, option: str, known: Mapping[str, obj
 def _converted(table: Table, column: int, name: str, conventions: Conventions) -> tuple[Array, str]:
     """In m³ or degrees. Values that look like another unit are refused unless theirs is stated."""
     values = table.numbers(column)
-    if UNITS.get(name) not in ("m3", "degree"):
+    if about_input(name).unit not in ("m3", "degree"):
         return values, ""
     if name == VOLUME:
         option, unit, units = "--volume-unit", conventions.volume_unit, _VOLUME_UNITS
@@ -188,20 +192,16 @@ def _workflow_table(text: str, name: str) -> Table:
 def _columns(table: Table, named: Mapping[str, str]) -> dict[str, int]:
     columns: dict[str, int] = {}
     for name, header in named.items():
-        if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name) or name in (
-            "x",
-            "y",
-            "height",
-            "spatial_ref",
-        ):
+        if not re.fullmatch(r"\w[^/\x00-\x1f\x7f]{0,39}", name):  # What netCDF allows.
             raise InputError(
-                f"{name!r} cannot name an input: use lower-case letters, digits and _."
+                f"{name!r} cannot name an input: start with a letter, and use at most 40 "
+                "characters and no /."
             )
         exact = [i for i, cell in enumerate(table.header) if cell == header]
         column = exact[0] if exact else table.find([normalise(header)])
         if column is None:
             raise InputError(
-                f"{table.name} has no column {header!r}; it has {', '.join(table.header)}."
+                f"{table.name} has no column {header!r}; it has {some(table.header, 30)}."
             )
         columns[canonical(name)] = column
     for name, aliases in ALIASES.items():
@@ -212,8 +212,8 @@ def _columns(table: Table, named: Mapping[str, str]) -> dict[str, int]:
         RUN not in columns and not table.header[0] and any(table.text(0))
     ):  # R's and pandas' row names
         columns[RUN] = 0
-    if VOLUME not in columns:
-        raise InputError(f"{table.name} has no volume column. Name it with --column volume=NAME.")
+    if not columns.keys() - {RUN}:
+        raise InputError(f"{table.name} has no input that is known. Give --column NAME=COLUMN.")
     return columns
 
 
@@ -231,10 +231,14 @@ def read_design(path: files.PathLike, conventions: Conventions) -> DesignTable:
         )
     else:
         wanted = [normalise(header) for header in conventions.columns.values()]
-        table = Table.read(content, name, [*_spellings(ALIASES[VOLUME]), *wanted])
-    columns, values, notes = _columns(table, conventions.columns), {}, []
+        usual = [_spellings(aliases) for key, aliases in ALIASES.items() if key != RUN]
+        table = Table.read(content, name, [*wanted, *chain(*usual)])
+    columns = _columns(table, conventions.columns)
+    values, notes = {}, []
     unused = [
-        repr(cell) for i, cell in enumerate(table.header) if cell and i not in columns.values()
+        repr(cell)
+        for i, cell in enumerate(table.header)
+        if cell and i not in columns.values() and len(set(table.text(i))) > 1
     ]
     ids = table.text(columns.pop(RUN)) if RUN in columns else None
     for key, column in columns.items():
@@ -246,12 +250,14 @@ def read_design(path: files.PathLike, conventions: Conventions) -> DesignTable:
             f"{key} is the column {table.header[column]!r}" + (f" ({unit})." if unit else ".")
         )
     if unused:
-        notes.append(f"Not used: {', '.join(unused)}. To emulate one, give --column NAME=COLUMN.")
+        notes.append(
+            f"Not used, though they vary: {some(unused)}. "
+            "To emulate one, give --column NAME=COLUMN."
+        )
     if ids is not None:
         whole = [re.fullmatch(r"(\d{1,15})(?:[.,]0{1,2})?", each) for each in ids]
-        ids = [
-            str(int(number[1])) if number else each for number, each in zip(whole, ids, strict=True)
-        ]
+        if all(whole):  # Among hashes, one that is all digits keeps its leading zeros.
+            ids = [str(int(number[1])) for number in whole if number]
         seen = set()
         for line, each in zip(table.lines, ids, strict=True):
             if not each or each in seen:
@@ -260,7 +266,9 @@ def read_design(path: files.PathLike, conventions: Conventions) -> DesignTable:
                     f"the run id {each!r} is {'repeated' if each else 'empty'}."
                 )
             seen.add(each)
+    stated = {key: tidy(table.unit(column)) for key, column in columns.items()}
+    units = {key: unit for key, unit in stated.items() if unit and not about_input(key).unit}
     try:
-        return DesignTable(ids, Design(values, {}, {}), notes)
+        return DesignTable(ids, Design(values, units=units), notes)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error

@@ -35,6 +35,11 @@ def parse_crs(text: str) -> pyproj.CRS:
     return crs
 
 
+def same_crs(one: pyproj.CRS, other: pyproj.CRS) -> bool:
+    """However each is spelled."""
+    return one.equals(other, ignore_axis_order=True) or (one.to_epsg() or 0) == other.to_epsg()
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Evenly spaced cell centres in metres. Both rise: row 0 is the southernmost."""

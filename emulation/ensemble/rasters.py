@@ -1,4 +1,4 @@
-"""Reading one run's heights: TITAN2D's pileheightrecord, ESRI ASCII or GeoTIFF, gzipped or not."""
+"""Reading one run's output: TITAN2D's pileheightrecord, ESRI ASCII or GeoTIFF, gzipped or not."""
 
 import gzip
 import io
@@ -14,7 +14,7 @@ import pyproj
 from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, check_cells, parse_crs
-from emulation.ensemble.model import check_heights
+from emulation.ensemble.quantity import Quantity
 from emulation.errors import InputError
 
 LEAST_CELL = 0.005
@@ -32,10 +32,10 @@ _ESRI_LINE = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """Heights (y, x), southernmost row first, and NaN where there is no data."""
+    """Values (y, x), southernmost row first, and NaN where there is no data."""
 
     grid: Grid
-    height: Array
+    values: Array
     format: str
 
 
@@ -147,13 +147,15 @@ def _parse(content: bytes, path: Path) -> Raster:
     )
 
 
-def read_raster(path: files.PathLike) -> Raster:
+def read_raster(path: files.PathLike, quantity: Quantity) -> Raster:
+    """Whatever is wrong with the file becomes a message that names it."""
     content = files.read_bytes(path, MAX_BYTES)
     try:
         raster = _parse(content, Path(path))
-        raster.height[(raster.height < 0) & (raster.height > -1e-3)] = 0  # A solver's rounding.
-        check_heights(raster.height)
-        if np.isnan(raster.height).all():
+        values = raster.values
+        values[(values < 0) & (values > -1e-3)] = 0  # A solver's rounding.
+        quantity.check(values)
+        if np.isnan(values).all():
             raise InputError("it has no data in any cell.")
     except KeyError as error:
         raise InputError(f"{path}: its header has no {error}.") from error

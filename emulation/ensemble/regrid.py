@@ -7,6 +7,7 @@ import numpy as np
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid, check_cells
+from emulation.ensemble.quantity import Quantity
 from emulation.ensemble.rasters import Raster
 
 
@@ -36,15 +37,22 @@ def _overlap(source: Array, source_step: float, target: Array, target_step: floa
     return np.where(share > 1e-3, share, 0).astype(np.float32)
 
 
-def resample(raster: Raster, grid: Grid) -> Array:
-    """The mean over each cell's area. A cell that is under half covered by data has none."""
-    source = raster.grid
+def summed(values: Array, source: Grid, target: Grid) -> Array:
+    """Over each target cell, with each value weighted by the share of the cell that it covers."""
+    across = _overlap(source.x, source.step[0], target.x, target.step[0])
+    up = _overlap(source.y, source.step[1], target.y, target.step[1])
+    return up @ values @ across.T
+
+
+def resample(raster: Raster, grid: Grid, quantity: Quantity) -> Array:
+    """The mean over each cell's area. A cell that is under half covered by data has none.
+
+    Where less is worse, it is the mean over the part that was reached: "never" is not early.
+    """
+    source, values = raster.grid, raster.values
     if source.matches(grid):
-        return raster.height
-    across = _overlap(source.x, source.step[0], grid.x, grid.step[0])
-    up = _overlap(source.y, source.step[1], grid.y, grid.step[1])
-    total, covered = (
-        up @ field @ across.T
-        for field in (np.nan_to_num(raster.height), np.isfinite(raster.height))
-    )
-    return np.where(covered >= 0.499, total / np.maximum(covered, 0.499), np.nan)
+        return values
+    total = summed(np.nan_to_num(values), source, grid)
+    covered = summed(np.isfinite(values), source, grid)
+    area = summed(values > 0, source, grid) if quantity.less_is_worse else covered
+    return np.where(covered >= 0.499, total / np.maximum(area, 1e-9), np.nan)

@@ -74,7 +74,7 @@ class Table:
                     ]
                     return cls._checked(name, header, body, separator)
         raise InputError(
-            f"{name} has no header with a column named {' or '.join(list(expected)[:3])}."
+            f"{name} has no header with a column named {next(iter(expected))}, or the like."
         )
 
     @classmethod

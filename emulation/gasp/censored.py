@@ -12,10 +12,12 @@ from emulation.gasp import ep
 from emulation.gasp.classical import Gasp
 from emulation.gasp.distributions import SQUARE, Predictive
 from emulation.gasp.estimator import Estimator, distinct_runs, finite, one_of
+from emulation.gasp.evidence import maximise
 from emulation.gasp.latent import Mixture, Normal
-from emulation.gasp.likelihood import Evidence, Hyperparameters, Model, Sites, wet_scale
 from emulation.gasp.posterior import Posterior, Process
+from emulation.gasp.product import ProductFamily
 from emulation.gasp.sampling import negative_normal
+from emulation.gasp.sites import Sites, wet_scale
 
 # The prior, EP's sites, the runs on the latent scale, and the prior mean that the sites refer to.
 _Latent = tuple[Process, Sites, Array, Array]
@@ -84,25 +86,27 @@ class CensoredGasp(Estimator):
     def _by_likelihood(self, x: Array, y: Array, role: Array) -> _Latent:
         if self.ranges is not None:
             raise InputError('Fixed ranges need recipe="paper".')
-        model = Model.for_design(x, self._kernel(x.shape[1], "matern52"))
-        evidence, excess = Evidence(model), y - self.threshold
+        family = ProductFamily.for_design(x, self._kernel(x.shape[1], "matern52"))
+        excess = y - self.threshold
 
-        def attempt(scale: str) -> tuple[float, str, Array, Hyperparameters]:
+        def attempt(scale: str) -> tuple[float, str, Array, Array]:
             power = 0.5 if scale == "sqrt" else 1.0
             latent, wet = excess**power, excess[excess > 0]
-            hyper = evidence.prior_median
+            data = x, latent[None] / wet_scale(latent), role[None]
+            theta = family.prior.centre
             for _ in range(3):  # Other runs matter once the ranges have moved.
-                hyper = evidence.maximise(latent / wet_scale(latent), role, hyper, steps=30)
+                theta, log_posterior = maximise(family, family.prior, *data, theta, steps=30)
             # The Jacobian makes the likelihoods of the two scales comparable.
             jacobian = np.log(power * wet ** (power - 1) / wet_scale(latent)).sum()
-            return hyper.log_posterior + jacobian, scale, latent, hyper
+            return log_posterior + jacobian, scale, latent, theta
 
         scales = ("linear", "sqrt") if self.scale == "auto" else (self.scale,)
-        _, self.fitted_scale, latent, hyper = max(map(attempt, scales), key=lambda fit: fit[0])
+        _, self.fitted_scale, latent, theta = max(map(attempt, scales), key=lambda fit: fit[0])
         sites, unit = Sites.empty(len(y)), wet_scale(latent)
-        sites.update(evidence.covariance(hyper), latent / unit, role, margin=6.0, tolerance=1e-4)
-        sites = Sites(sites.precision, sites.value * unit, sites.sd * unit)
-        process = replace(model.process(hyper), level=self.threshold)
+        covariance = family.expand(theta, x).covariance
+        sites.update(covariance, latent / unit, role, margin=6.0, tolerance=1e-4)
+        sites = replace(sites, value=sites.value * unit, sd=sites.sd * unit)
+        process = replace(family.process(theta), level=self.threshold)
         return process, sites, latent + self.threshold, np.full(len(y), self.threshold, float)
 
     def _by_paper(self, x: Array, y: Array, role: Array) -> _Latent:

@@ -26,9 +26,10 @@ class Warp:
 
 def _square_power_mean(latent: Normal, k: int) -> Array:
     """E max(0, X)^2k."""
-    mean, variance = latent.projected_moments(0.0)
-    moments = [mean, variance + mean**2]
-    for order in range(3, 2 * k + 1):
+    z = -latent.standardise(0.0)
+    mass = ndtr(z)
+    moments = [mass, latent.loc * mass + latent.scale * np.exp(-z * z / 2) / (2 * np.pi) ** 0.5]
+    for order in range(2, 2 * k + 1):
         moments.append(latent.loc * moments[-1] + (order - 1) * latent.scale**2 * moments[-2])
     return np.maximum(moments[-1], 0)
 

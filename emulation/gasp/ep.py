@@ -2,6 +2,7 @@
 
 Each censored run that matters becomes a Gaussian *site*: a pseudo-observation with a precision
 and a value. Everything here is in units of the process sd σ, which is fitted along the way.
+The updates are those of Rasmussen and Williams (2006), section 3.6, with a step as the likelihood.
 """
 
 import math
@@ -21,6 +22,7 @@ from emulation.gasp.lapack import (
 MISSING, EXACT, CENSORED = 0, 1, 2
 _MAX_SWEEPS = 60
 _MAX_ROUNDS = 30
+_NEVER = -1.0  # In place of a precision: a missing run, which bounds nothing.
 
 
 @compiled
@@ -65,30 +67,37 @@ def best_scale(scale: float, count: int, square: float, linear: float, prior: Ar
 
 
 @compiled
-def _copy_row(lower: Array, j: int, out: Array) -> None:
-    for i in range(j):
-        out[i] = lower[j, i]
-    for i in range(j, len(out)):
-        out[i] = lower[i, j]
+def _given_exact(covariance: Array, others: Array, cross: Array, j: int, out: Array) -> None:
+    """Row j of the `others`' covariance, given the exact runs. Only sites ever need theirs."""
+    source = covariance[others[j]]
+    for i in range(len(out)):
+        out[i] = source[np.uintp(others[i])]
+    for a in range(len(cross)):
+        row = cross[a]
+        weight = row[j]
+        for i in range(len(out)):
+            out[i] -= weight * row[i]
 
 
 @compiled
 def _marginals(
-    cov: Array, prior_mean: Array, scale: float, active: Array, precision: Array, value: Array,
-    rows: Array, mean: Array, variance: Array,
+    cov: Array, prior_mean: Array, prior_variance: Array, scale: float, active: Array,
+    precision: Array, value: Array, rows: Array, mean: Array, variance: Array,
 ) -> float:  # fmt: skip
     """Condition on the active sites afresh, so that rounding does not build up.
 
-    Fills `mean`, `variance` and the first `rows`, whose Gram matrix is the covariance that the
-    sites explain. Returns their Gaussian log density up to a constant, or NaN on failure.
+    `cov` has a row for each active site. Fills `mean`, `variance` and the first `rows`, whose Gram
+    matrix is the covariance that the sites explain. Returns their Gaussian log density up to a
+    constant, or NaN on failure.
     """
     k, n = len(active), len(mean)
     factor, residual = np.empty((k, k)), np.empty(k)
     for a in range(k):
         j = active[a]
-        _copy_row(cov, j, rows[a])
+        for i in range(n):
+            rows[a, i] = cov[a, i]
         for b in range(a + 1):
-            factor[a, b] = rows[a, active[b]]
+            factor[a, b] = cov[a, active[b]]
         factor[a, a] += 1 / precision[j]
         residual[a] = value[j] - scale * prior_mean[j]
     if not invert_cholesky(factor):
@@ -96,7 +105,8 @@ def _marginals(
     multiply_lower(factor, rows[:k])
     white = lower_times(factor, residual)
     for i in range(n):
-        mean[i], variance[i] = scale * prior_mean[i], cov[i, i]
+        mean[i] = scale * prior_mean[i]
+        variance[i] = prior_variance[i]
     log_density = 0.0
     for a in range(k):
         log_density += math.log(factor[a, a]) - 0.5 * white[a] ** 2
@@ -120,8 +130,8 @@ def _most_doubtful(precision: Array, mean: Array, variance: Array, margin: float
 
 @compiled
 def _grow(
-    cov: Array, order: Array, k: int, precision: Array, value: Array,
-    rows: Array, mean: Array, variance: Array, margin: float,
+    covariance: Array, others: Array, cross: Array, cov: Array, order: Array, k: int,
+    precision: Array, value: Array, rows: Array, mean: Array, variance: Array, margin: float,
 ) -> int:  # fmt: skip
     """Give a site to the run least surely negative, until all others are `margin` sd below zero.
 
@@ -132,8 +142,10 @@ def _grow(
         j = _most_doubtful(precision, mean, variance, margin)
         if j < 0:
             break
+        _given_exact(covariance, others, cross, j, cov[k])
         row = rows[k]
-        _copy_row(cov, j, row)
+        for i in range(n):
+            row[i] = cov[k, i]
         for a in range(k):
             earlier = rows[a]
             weight = earlier[j]
@@ -195,7 +207,7 @@ def _settle(
         j = active[a]
         tau[a], site[a], marginal[a], start[a] = precision[j], value[j], mean[j], prior_mean[j]
         for b in range(a + 1):
-            joint[a, b] = cov[max(j, active[b]), min(j, active[b])]
+            joint[a, b] = cov[a, active[b]]
         for b in range(k):
             explained[a, b] = rows[a, active[b]]
     subtract_gram(joint, explained)
@@ -225,10 +237,10 @@ def _settle(
 
 
 @compiled
-def _with_role(role: Array, wanted: int) -> Array:
+def _runs_where(role: Array, exact: bool) -> Array:
     index, count = np.empty(len(role), np.int64), 0
     for i in range(len(role)):
-        if role[i] == wanted:
+        if (role[i] == EXACT) == exact:
             index[count] = i
             count += 1
     return index[:count]
@@ -237,17 +249,18 @@ def _with_role(role: Array, wanted: int) -> Array:
 @compiled
 def condition(
     covariance: Array, y: Array, role: Array, site_precision: Array, site_value: Array,
-    sd: float, sd_prior: Array, margin: float, tolerance: float,
+    sd: float, sd_prior: Array, margin: float, tolerance: float, posterior: Array,
 ) -> tuple[float, float]:  # fmt: skip
     """Fit the sites and σ of a zero-mean process with covariance σ²·`covariance` (runs, runs).
 
     An EXACT run equals y and a CENSORED one is at most y. `site_precision` (in units of 1/σ²;
     zero where there is no site) and `site_value` hold a warm start, made at `sd`, and receive the
     result. `sd_prior` is the median and log-sd of σ's log-normal prior; a log-sd of 0 keeps `sd`.
+    `posterior` (2, runs) receives the latent's mean and sd at every run.
     Returns σ and the log marginal likelihood (which needs an infinite `margin`); NaN on failure.
     """
-    exact, censored = _with_role(role, EXACT), _with_role(role, CENSORED)
-    count, n = len(exact), len(censored)
+    exact, others = _runs_where(role, True), _runs_where(role, False)
+    count, n = len(exact), len(others)
     factor = gather_lower(covariance, exact)
     if not invert_cholesky(factor):
         return np.nan, np.nan
@@ -256,41 +269,49 @@ def condition(
         observed[a] = y[exact[a]]
         source = covariance[exact[a]]
         for i in range(n):
-            cross[a, i] = source[np.uintp(censored[i])]
+            cross[a, i] = source[np.uintp(others[i])]
     multiply_lower(factor, cross)
     white = lower_times(factor, observed)
-    cov = gather_lower(covariance, censored)
-    subtract_gram(cov, cross)
 
-    # From here the censored runs are measured from their bounds.
-    prior_mean, precision, value = np.empty(n), np.empty(n), np.empty(n)
-    order, k = np.empty(n, np.int64), 0
+    # From here the other runs are measured from their bounds.
+    prior_mean, prior_variance = np.empty(n), np.empty(n)
+    precision, value = np.empty(n), np.empty(n)
+    cov, order, k = np.empty((n, n)), np.empty(n, np.int64), 0
     for i in range(n):
-        run = censored[i]
-        prior_mean[i], precision[i] = -y[run], site_precision[run]
+        run = others[i]
+        prior_mean[i] = -y[run]
+        prior_variance[i] = covariance[run, run]
+        precision[i] = site_precision[run] if role[run] == CENSORED else _NEVER
         value[i] = (site_value[run] - y[run]) / sd
         if precision[i] > 0:
+            _given_exact(covariance, others, cross, i, cov[k])
             order[k] = i
             k += 1
     square, evidence = 0.0, 0.0
     for a in range(count):
         square += white[a] ** 2
         evidence += math.log(factor[a, a]) - 0.5 * math.log(2 * math.pi)
+        row, weight = cross[a], white[a]
         for i in range(n):
-            prior_mean[i] += white[a] * cross[a, i]
+            prior_mean[i] += weight * row[i]
+            prior_variance[i] -= row[i] * row[i]
 
     scale = 1 / sd if k else best_scale(1 / sd, count, square, 0.0, sd_prior)
     rows, mean, variance = np.empty((n, n)), np.empty(n), np.empty(n)
     density = 0.0
     for step in range(_MAX_ROUNDS):
         density = _marginals(
-            cov, prior_mean, scale, order[:k], precision, value, rows, mean, variance
-        )
+            cov, prior_mean, prior_variance, scale, order[:k], precision, value,
+            rows, mean, variance,
+        )  # fmt: skip
         if step == _MAX_ROUNDS - 1 or not math.isfinite(density):
             break
         # A site for a run that is all but surely negative hardly moves the others.
         calm = step > 0 and _most_doubtful(precision, mean, variance, margin - 0.5) < 0
-        k = _grow(cov, order, k, precision, value, rows, mean, variance, margin)
+        k = _grow(
+            covariance, others, cross, cov, order, k, precision, value,
+            rows, mean, variance, margin,
+        )  # fmt: skip
         if calm or k == 0:
             break
         scale = _settle(
@@ -305,8 +326,14 @@ def condition(
         spread = cavity_variance + 1 / precision[j]
         evidence += _match_site(cavity_mean, cavity_variance)[2]
         evidence += 0.5 * (math.log(spread) + (cavity_mean - value[j]) ** 2 / spread)
-        site_precision[censored[j]] = precision[j]
-        site_value[censored[j]] = value[j] / scale + y[censored[j]]
+        site_precision[others[j]] = precision[j]
+        site_value[others[j]] = value[j] / scale + y[others[j]]
+    for run in exact:
+        posterior[0, run] = y[run]
+        posterior[1, run] = 0.0
+    for i in range(n):
+        posterior[0, others[i]] = mean[i] / scale + y[others[i]]
+        posterior[1, others[i]] = math.sqrt(max(variance[i], 0.0)) / scale
     if not math.isfinite(density + scale):
         return np.nan, np.nan
     return 1 / scale, evidence

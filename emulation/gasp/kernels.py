@@ -1,12 +1,9 @@
-"""Correlation functions and the linear trend.
-
-Points are passed as one array an input. The arrays broadcast against each other, so on a lattice
-each factor of the product is evaluated along its own axis only.
-"""
+"""Correlation functions and the linear trend."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +12,17 @@ from emulation.errors import InputError
 
 KERNELS = ("squared_exponential", "power_exponential", "matern32", "matern52", "periodic")
 
-Columns = Sequence[Array] | Array
+
+class Placed(NamedTuple):
+    """Points as a kernel sees them.
+
+    The latent is `amplitude` times a process whose covariance over σ² is the correlation between
+    `coordinates`, plus the Gram matrix of `trend`, plus a nugget.
+    """
+
+    coordinates: Array
+    trend: Array
+    amplitude: Array
 
 
 @dataclass(frozen=True)
@@ -45,8 +52,8 @@ class Kernel:
         span = np.ptp(x, axis=0)
         return np.where(self.periodic | (span == 0), 1.0, span)
 
-    def distances(self, x: Array, points: Columns) -> list[Array]:
-        """For each input, the distance from each run of x (runs, inputs) to each point."""
+    def distances(self, x: Array, points: Array) -> list[Array]:
+        """For each input, the distance from x (runs, inputs) to `points` (inputs, ...)."""
         gaps = [np.subtract.outer(x[:, j], column) for j, column in enumerate(points)]
         return [
             np.abs(np.sin(np.pi / self.period * gap) if periodic else gap)
@@ -94,10 +101,7 @@ class Trend:
     centre: Array
     scale: Array
 
-    def terms(self, points: Columns) -> list[Array]:
-        """The basis functions after the constant."""
-        return [(points[j] - self.centre[j]) / self.scale[j] for j in self.inputs]
-
     def basis(self, x: Array) -> Array:
         """(runs, 1 + len(inputs))."""
-        return np.column_stack([np.ones(len(x)), *self.terms(x.T)])
+        terms = ((x - self.centre) / self.scale)[:, list(self.inputs)]
+        return np.column_stack([np.ones(len(x)), terms])

@@ -110,22 +110,30 @@ def lower_times(lower: Array, vector: Array) -> Array:
 
 
 @compiled
-def solve(inverse_factor: Array, vector: Array) -> Array:
-    """(LLᵀ)⁻¹ · vector, given L⁻¹."""
-    white, out = lower_times(inverse_factor, vector), np.zeros(len(vector))
-    for i in range(len(vector)):
-        for j in range(i + 1):
-            out[j] += inverse_factor[i, j] * white[i]
-    return out
-
-
-@compiled
-def solve_and_invert(a: Array, vector: Array) -> tuple[Array, float]:
-    """a⁻¹ · vector and log|a|, NaN unless a is positive definite. Leaves a⁻¹'s lower half in a."""
+def invert(a: Array) -> tuple[Array, float]:
+    """a⁻¹, in a's place, and log|a|, which is NaN unless a is positive definite."""
     log_determinant = 0.0 if invert_cholesky(a) else np.nan
     for i in range(len(a)):
         log_determinant -= 2 * np.log(a[i, i])
-    solution, sizes = solve(a, vector), _sizes(len(a), 0)
+    sizes = _sizes(len(a), 0)
     n = sizes.ctypes.data
     _dlauum(_LETTERS.ctypes.data + _U, n, a.ctypes.data, n, n + _SECOND)
-    return solution, log_determinant if sizes[1] == 0 else np.nan
+    for i in range(len(a)):
+        for j in range(i):
+            a[j, i] = a[i, j]
+    return a, log_determinant if sizes[1] == 0 else np.nan
+
+
+@compiled
+def add_within(total: Array, index: Array, vectors: Array, a: Array) -> None:
+    """total[index][:, index] += Σ (vvᵀ − a), over the rows v of `vectors`."""
+    row = np.empty(len(index))
+    for i in range(len(index)):
+        for j in range(len(index)):
+            row[j] = -len(vectors) * a[i, j]
+        for vector in vectors:
+            for j in range(len(index)):
+                row[j] += vector[i] * vector[j]
+        target = total[index[i]]
+        for j in range(len(index)):
+            target[np.uintp(index[j])] += row[j]

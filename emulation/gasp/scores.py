@@ -1,5 +1,7 @@
 """Scores of a prediction against the truth."""
 
+from typing import Protocol
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -12,9 +14,18 @@ from emulation.gasp.estimator import finite
 
 # Without it, a run that an emulator interpolates could miss its own interval by rounding.
 _TOLERANCE = 1e-7
+_SCORES = ("rmspe", "coverage", "interval_length", "p_zero", "brier", "crps")
 
 
-def crps(prediction: Predictive, truth: ArrayLike) -> Array:
+class Distribution(Protocol):
+    """As much of a `Predictive` as the scores of a value need."""
+
+    def mean(self) -> Array: ...
+    def ppf(self, p: ArrayLike) -> Array: ...
+    def interval(self, confidence: float = 0.95) -> tuple[Array, Array]: ...
+
+
+def crps(prediction: Distribution, truth: ArrayLike) -> Array:
     """The continuous ranked probability score at each point, good to about 1%.
 
     It is twice the mean quantile loss, which serves every distribution alike.
@@ -28,32 +39,40 @@ def crps(prediction: Predictive, truth: ArrayLike) -> Array:
     return total
 
 
-def pointwise(prediction: Predictive, truth: Array, h_crit: float, zero: float) -> dict[str, Array]:
-    """What each score averages."""
+def errors(prediction: Distribution, truth: Array) -> dict[str, Array]:
+    """What the scores of a value average. Each is NaN where the truth is."""
     lower, upper = prediction.interval(0.95)
-    exceeds = truth > np.asarray(h_crit, truth.dtype)
+    known = 0 * truth
     return {
         "rmspe": (prediction.mean() - truth) ** 2,
-        "coverage": (truth >= lower - _TOLERANCE) & (truth <= upper + _TOLERANCE),
-        "interval_length": upper - lower,
-        "p_zero": prediction.cdf(zero),
-        "brier": (prediction.sf(h_crit) - exceeds) ** 2,
+        "coverage": known + ((truth >= lower - _TOLERANCE) & (truth <= upper + _TOLERANCE)),
+        "interval_length": known + upper - lower,
         "crps": crps(prediction, truth),
     }
 
 
+def chances(p_zero: Array, p_exceed: Array, exceeds: Array) -> dict[str, Array]:
+    """What the scores of a probability average."""
+    return {"p_zero": p_zero, "brier": (p_exceed - exceeds) ** 2}
+
+
 def totals(points: dict[str, Array], dry: Array, wet: Array) -> pd.DataFrame:
-    """Sums over all, dry and wet points. Tables of separate batches can be added."""
-    rows = {
-        name: {"points": mask.sum(), **{key: value[mask].sum() for key, value in points.items()}}
-        for name, mask in {"all": dry | wet, "dry": dry, "wet": wet}.items()
-    }
-    return pd.DataFrame(rows, dtype=float).T
+    """Each score's sum and count over all, dry and wet points. Batches' tables can be added."""
+    masks = {"all": dry | wet, "dry": dry, "wet": wet}
+    columns = {}
+    for score_name in _SCORES:
+        values = points[score_name]
+        counted = [mask & ~np.isnan(values) for mask in masks.values()]
+        columns["sum", score_name] = [values[mask].sum() for mask in counted]
+        columns["count", score_name] = [mask.sum() for mask in counted]
+    return pd.DataFrame(columns, list(masks), dtype=float)
 
 
 def averages(sums: pd.DataFrame) -> pd.DataFrame:
-    table = sums.div(sums["points"], axis=0)
-    return table.assign(points=sums["points"].astype(int), rmspe=np.sqrt(table["rmspe"]))
+    """The table of scores, from `totals`."""
+    table = sums["sum"] / sums["count"]
+    table.insert(0, "points", sums["count", "brier"].astype(int))
+    return table.assign(rmspe=np.sqrt(table["rmspe"]))
 
 
 def score(
@@ -67,5 +86,6 @@ def score(
     values, shape = finite(truth, "truth"), np.shape(prediction.cdf(zero))
     if values.shape != shape:
         raise InputError(f"The prediction has shape {shape}, but the truth {values.shape}.")
-    points = pointwise(prediction, values, h_crit, zero)
+    points = errors(prediction, values)
+    points |= chances(prediction.cdf(zero), prediction.sf(h_crit), values > h_crit)
     return averages(totals(points, values <= zero, values > zero))

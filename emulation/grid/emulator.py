@@ -1,145 +1,177 @@
-"""One method fitted to every cell of an ensemble."""
+"""One method fitted to every cell of an ensemble, and its group in a fit file."""
 
-import zipfile
-from dataclasses import dataclass
-from functools import cached_property, partial
-from pathlib import Path
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, asdict, dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import xarray as xr
 
-from emulation import cache, files
+from emulation import cache
 from emulation.arrays import Array
-from emulation.ensemble.inputs import VOLUME
+from emulation.ensemble.inputs import Input
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
-from emulation.gasp.posterior import Posterior
-from emulation.grid.blocks import BLOCK, CellFits, Patch, model_for
-from emulation.grid.methods import Method, status_of
-from emulation.grid.tasks import Compute, Task
+from emulation.gasp.metric import MetricKernel
+from emulation.gasp.product import ProductKernel
+from emulation.grid.cells import Cells, ClassKernel
+from emulation.grid.methods import Method
+from emulation.grid.response import Earliness, Response
+from emulation.grid.status import status_of
 
-MIN_RUNS = 5
-# Part of every cache key: change it whenever the same runs would give another fit.
-SETTINGS = "1"
-_BLOCKS_A_TASK = 8
+_KERNELS: dict[str, Callable[[Array, Array], ClassKernel]] = {
+    kernel.name: kernel for kernel in (MetricKernel, ProductKernel)
+}
+_CELLS_A_PART = 2048
 _DIMS = {
-    "ranges": ("cell", "input"),
-    "site_run": "site",
-    "site_value": "site",
-    "site_noise": "site",
+    "x": ("run", "input"),
+    "theta": ("kernel", "parameter"),
+    "mean": ("cell", "run"),
+    "spread": ("cell", "run"),
 }
 
 
-def fit_key(ensemble: Ensemble, method: Method) -> str:
-    return cache.digest(ensemble.digest, method.name, SETTINGS)
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Cells that share a kernel, and where they come among the emulator's."""
 
-
-def checkpoints(ensemble: Ensemble, method: Method) -> Path:
-    return cache.folder("checkpoints", fit_key(ensemble, method))
-
-
-def check_fittable(ensemble: Ensemble) -> None:
-    if len(ensemble) < MIN_RUNS:
-        raise InputError(f"A fit needs at least {MIN_RUNS} runs; the ensemble has {len(ensemble)}.")
-    if not ensemble.design.varies(VOLUME):
-        raise InputError("Every run has the same volume; a fit needs a range of volumes.")
-
-
-def _patch(ensemble: Ensemble, method: Method, cells: Array) -> Patch:
-    design = ensemble.design
-    return Patch(model_for(design), method.name, design.values[VOLUME], ensemble.at(cells))
-
-
-def _read_checkpoint(path: Path) -> CellFits | None:
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            return CellFits(**arrays)
-    except (OSError, EOFError, TypeError, ValueError, zipfile.BadZipFile):
-        return None
+    positions: slice
+    cells: Cells
 
 
 @dataclass(frozen=True, eq=False)
 class Emulator:
+    """It names its own inputs, warp and kernels, so that it means the same in any later release.
+
+    Arrays, which `Cells` explains, have a row for each fitted cell, those of a kernel together.
+    """
+
     ensemble: Ensemble
     method: Method
-    fits: CellFits
+    inputs: tuple[Input, ...]
+    x: Array
+    response: Response
+    kernels: tuple[ClassKernel, ...]
+    calibration: float  # the factor that `sd` includes
+    _: KW_ONLY
+    cell: Array  # flat index into the grid
+    kernel_index: Array
+    mean: Array
+    spread: Array
+    sd: Array
 
-    @classmethod
-    def train(cls, ensemble: Ensemble, method: Method, compute: Compute) -> "Emulator":
-        """Fit every cell that enough runs reach, resuming from any finished tasks."""
-        check_fittable(ensemble)
-        row, column = np.nonzero(ensemble.wet_runs >= method.least_wet_runs)
-        if not len(row):
-            raise InputError(
-                f"No cell is wet in {method.least_wet_runs} or more runs: "
-                f"{method.name} has nothing to fit."
-            )
-        width = ensemble.grid.shape[1]
-        block = np.unique(row // BLOCK * width + column // BLOCK, return_inverse=True)[1]
-        order = np.argsort(block, kind="stable")
-        cell, block = (row * width + column)[order].astype(np.int32), block[order].astype(np.int32)
-        edges = np.searchsorted(block, np.arange(0, block[-1] + 1 + _BLOCKS_A_TASK, _BLOCKS_A_TASK))
-        folder = checkpoints(ensemble, method)
-
-        def prepare(key: int) -> Task:
-            part = slice(edges[key], edges[key + 1])
-            return partial(_patch(ensemble, method, cell[part]).fit, cell[part], block[part])
-
-        def collect(key: int, result: CellFits) -> None:
-            with files.atomic(folder / f"{key}.npz") as scratch, scratch.open("wb") as file:
-                np.savez(file, allow_pickle=False, **result.arrays())
-            parts[key] = result
-
-        with cache.writing(folder):
-            parts = [_read_checkpoint(folder / f"{key}.npz") for key in range(len(edges) - 1)]
-            waiting = [key for key, part in enumerate(parts) if part is None]
-            finished = len(parts) - len(waiting)
-            label = f"{'Resuming' if finished else 'Fitting'} {method.name}"
-            compute.run(label, waiting, prepare, collect, finished)
-        return cls(ensemble, method, CellFits.join([part for part in parts if part]))
-
-    def _checksum(self) -> str:
-        return cache.digest(*self.fits.arrays().values())
+    def __len__(self) -> int:
+        return len(self.cell)
 
     @cached_property
-    def digest(self) -> str:
-        return cache.digest(self.ensemble.digest, self.method.name, self._checksum())
+    def parts(self) -> list[Part]:
+        """The pieces in which it predicts."""
+        changes = np.flatnonzero(np.diff(self.kernel_index, prepend=-1, append=-1)).tolist()
+        parts = []
+        for first, last in pairwise(changes):
+            kernel = self.kernels[self.kernel_index[first]]
+            for start in range(first, last, _CELLS_A_PART):
+                rows = slice(start, min(start + _CELLS_A_PART, last))
+                cells = Cells(kernel, self.x, self.mean[rows], self.spread[rows], self.sd[rows])
+                parts.append(Part(rows, cells))
+        return parts
 
-    def to_dataset(self) -> xr.Dataset:
-        variables = {name: (_DIMS.get(name, "cell"), a) for name, a in self.fits.arrays().items()}
-        attrs = {"inputs": " ".join(self.ensemble.design.inputs), "checksum": self._checksum()}
-        return xr.Dataset(variables, attrs=attrs)
+    @cached_property
+    def tiles(self) -> Array:
+        """The positions (tiles, TILE) of all the parts' tiles."""
+        return np.vstack([part.positions.start + part.cells.tiles for part in self.parts])
 
-    @classmethod
-    def from_dataset(cls, ensemble: Ensemble, method: Method, data: xr.Dataset) -> "Emulator":
-        fits = CellFits(**{str(name): array.to_numpy() for name, array in data.variables.items()})
-        emulator = cls(ensemble, method, fits)
-        if emulator._checksum() != data.attrs["checksum"]:
-            raise InputError(f"The {method.name} fit is damaged: its checksum is wrong. Fit again.")
-        if data.attrs["inputs"].split() != list(ensemble.design.inputs):
-            raise InputError(f"The {method.name} fit was made for other inputs. Fit again.")
-        return emulator
+    @cached_property
+    def slot(self) -> Array:
+        """Where each position first comes in the flattened `tiles`."""
+        return np.unique(self.tiles, return_index=True)[1]
+
+    def one_cell(self, position: int) -> Cells:
+        """The cell at a position, alone."""
+        part = next(part for part in self.parts if position < part.positions.stop)
+        row = position - part.positions.start
+        return part.cells.select(slice(row, row + 1))
+
+    def points(self, values: Mapping[str, Array]) -> Array:
+        """Unit inputs (points, inputs). A value outside the design counts as its edge."""
+        if missing := [each.name for each in self.inputs if each.name not in values]:
+            raise InputError(f"The runs give no {' or '.join(missing)}, which this fit needs.")
+        return np.column_stack([each.to_unit(values[each.name]) for each in self.inputs]).clip(0, 1)
+
+    @cached_property
+    def position(self) -> Array:
+        """Where each cell of the flattened grid comes among the fitted ones; −1 if it does not."""
+        position = np.full(self.ensemble.wet_runs.size, -1)
+        position[self.cell] = np.arange(len(self))
+        return position
 
     def to_grid(self, values: Array) -> Array:
         """Values (..., fitted cells) as (..., y, x), with NaN elsewhere."""
-        shape = self.ensemble.grid.shape
-        grid = np.full((*values.shape[:-1], shape[0] * shape[1]), np.nan, values.dtype)
-        grid[..., self.fits.cell] = values
-        return grid.reshape(*values.shape[:-1], *shape)
+        grid = np.full((*values.shape[:-1], len(self.position)), np.nan, values.dtype)
+        grid[..., self.cell] = values
+        return grid.reshape(*values.shape[:-1], *self.ensemble.grid.shape)
 
     @cached_property
     def status(self) -> Array:
-        return status_of(self.ensemble, np.isfinite(self.to_grid(self.fits.sd)))
+        """(y, x)."""
+        return status_of(self.ensemble, self.position.reshape(self.ensemble.grid.shape) >= 0)
 
-    def position(self, row: int, column: int) -> int:
-        """Where a fitted cell comes among `fits`."""
-        return int(np.flatnonzero(self.fits.cell == row * self.ensemble.grid.shape[1] + column)[0])
+    def _contents(self) -> tuple[dict[str, Array], dict[str, str]]:
+        arrays = {
+            "x": self.x,
+            "theta": np.array([kernel.theta for kernel in self.kernels]),
+            "cell": self.cell,
+            "kernel_index": self.kernel_index,
+            "mean": self.mean,
+            "spread": self.spread,
+            "sd": self.sd,
+            **self.response.arrays(),
+        }
+        attrs = {
+            "inputs": json.dumps([asdict(each) for each in self.inputs]),
+            "kernel": self.kernels[0].name,
+            "warp": self.response.warp,
+            "calibration": repr(self.calibration),
+        }
+        return arrays, attrs
 
-    def part(self, start: int, stop: int) -> tuple[Patch, CellFits]:
-        fits = self.fits.part(start, stop)
-        return _patch(self.ensemble, self.method, fits.cell), fits
+    @cached_property
+    def checksum(self) -> str:
+        """Of all that is stored."""
+        arrays, attrs = self._contents()
+        return cache.digest(*attrs.values(), *arrays.values())
 
-    def posterior(self, position: int) -> Posterior:
-        """One cell's latent process, over the unit inputs."""
-        patch, fits = self.part(position, position + 1)
-        return patch.posterior(fits)
+    def to_dataset(self) -> xr.Dataset:
+        """What `from_dataset` reads."""
+        arrays, attrs = self._contents()
+        variables = {}
+        for name, array in arrays.items():
+            sparse = np.count_nonzero(array) < array.size / 3  # Nothing else repays compression.
+            encoding = {"zlib": True, "complevel": 1, "shuffle": False} if sparse else {}
+            variables[name] = xr.Variable(_DIMS.get(name, "cell"), array, encoding=encoding)
+        return xr.Dataset(variables, attrs={**attrs, "checksum": self.checksum})
+
+    @classmethod
+    def from_dataset(cls, ensemble: Ensemble, method: Method, data: xr.Dataset) -> "Emulator":
+        """Refuses one that is damaged, or was made for other runs."""
+        arrays = {str(name): array.to_numpy() for name, array in data.variables.items()}
+        inputs = tuple(Input(**each) for each in json.loads(data.attrs["inputs"]))
+        periodic = np.array([each.wraps for each in inputs])
+        kernel, warp = _KERNELS[data.attrs["kernel"]], data.attrs["warp"]
+        emulator = cls(
+            ensemble,
+            method,
+            inputs,
+            arrays.pop("x"),
+            Earliness(warp, arrays.pop("latest")) if "latest" in arrays else Response(warp),
+            tuple(kernel(periodic, theta) for theta in arrays.pop("theta")),
+            float(data.attrs["calibration"]),
+            **arrays,
+        )
+        if emulator.checksum != data.attrs["checksum"]:
+            raise InputError(f"The {method.name} fit is damaged: its checksum is wrong. Fit again.")
+        if {each.name for each in inputs} != set(ensemble.design.inputs):
+            raise InputError(f"The {method.name} fit was made for other inputs. Fit again.")
+        return emulator

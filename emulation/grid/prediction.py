@@ -8,84 +8,75 @@ import xarray as xr
 
 from emulation import files
 from emulation.arrays import Array
-from emulation.ensemble.inputs import VOLUME, outside
+from emulation.ensemble.inputs import outside
 from emulation.errors import InputError
-from emulation.gasp.distributions import Predictive
-from emulation.grid.blocks import CellFits, Patch
-from emulation.grid.emulator import Emulator
-from emulation.grid.methods import EMULATORS, STATUS_ATTRS
-from emulation.grid.tasks import Compute, Task
+from emulation.grid.emulator import Emulator, Part
+from emulation.grid.response import Prediction
+from emulation.grid.status import STATUS_ATTRS
+from emulation.grid.tasks import Compute
 
 MAX_VALUES = 1_500_000_000
-_CELLS_A_TASK = 256
-_RUNS_AT_ONCE = 2048
+_RUNS_AT_ONCE = 128
 
-Summary = Callable[[Predictive], Sequence[Array]]
-
-
-def _summarise(patch: Patch, fits: CellFits, unit: Array, volume: Array, summary: Summary) -> Array:
-    parts = []
-    for start in range(0, len(unit), _RUNS_AT_ONCE):
-        runs = slice(start, start + _RUNS_AT_ONCE)
-        mean, variance = patch.latent(fits, unit[runs].T)
-        heights = EMULATORS[patch.method].heights(mean, np.sqrt(variance), volume[runs])
-        parts.append(np.array(summary(heights), np.float32))
-    return np.concatenate(parts, axis=-1)
+Summary = Callable[[Prediction], Sequence[Array]]
 
 
 def evaluate(
     emulator: Emulator, values: Mapping[str, Array], summary: Summary, count: int, compute: Compute
 ) -> Array:
-    """`count` summaries of each run's predicted height: (count, runs, y, x), NaN where unfitted.
+    """`count` summaries of each run's prediction: (count, runs, y, x), and NaN where unfitted.
 
     A run outside the design is predicted at the design's edge, as in a hazard map.
     """
-    design, (rows, columns) = emulator.ensemble.design, emulator.ensemble.grid.shape
-    unit = np.clip(design.to_unit(values), 0, 1)
-    volume = design.inputs[VOLUME].from_unit(unit[:, 0])
-    if not 0 < count * len(unit) * rows * columns <= MAX_VALUES:
-        most = MAX_VALUES // (count * rows * columns)
+    points, shape = emulator.points(values), emulator.ensemble.grid.shape
+    size = len(emulator.position)
+    if not 0 < count * len(points) * size <= MAX_VALUES:
+        most = MAX_VALUES // (count * size)
         raise InputError(
-            f"Got {len(unit):,} runs to predict; expected from 1 to the limit of {most:,}."
+            f"Got {len(points):,} runs to predict; expected from 1 to the limit of {most:,}."
         )
-    result = np.full((count, len(unit), rows * columns), np.nan, np.float32)
+    result = np.full((count, len(points), size), np.nan, np.float32)
 
-    def prepare(start: int) -> Task:
-        return partial(
-            _summarise, *emulator.part(start, start + _CELLS_A_TASK), unit, volume, summary
-        )
+    def fill(part: Part) -> None:
+        response, cells = emulator.response.part(part.positions), emulator.cell[part.positions]
+        for start in range(0, len(points), _RUNS_AT_ONCE):
+            runs = slice(start, start + _RUNS_AT_ONCE)
+            result[:, runs, cells] = summary(Prediction(response, part.cells.latent(points[runs])))
 
-    def collect(start: int, part: Array) -> None:
-        fits = emulator.fits.part(start, start + _CELLS_A_TASK)
-        result[..., fits.cell] = np.where(np.isfinite(fits.sd), part.transpose(0, 2, 1), np.nan)
-
-    starts = range(0, len(emulator.fits), _CELLS_A_TASK)
-    compute.run(f"Predicting with {emulator.method.name}", starts, prepare, collect)
-    return result.reshape(count, len(unit), rows, columns)
+    compute.map(fill, emulator.parts, f"Predicting with {emulator.method.name}")
+    return result.reshape(count, len(points), *shape)
 
 
-def _reported(h_crit: Sequence[float], heights: Predictive) -> list[Array]:
-    return [heights.mean(), *heights.interval(0.95), heights.cdf(0.0), *map(heights.sf, h_crit)]
+def _reported(thresholds: Sequence[float], prediction: Prediction) -> list[Array]:
+    value = prediction.value
+    chances = [prediction.p_zero(), *map(prediction.p_worse, thresholds)]
+    return [value.mean(), *value.interval(0.95), *chances]
 
 
 def predict(
     emulator: Emulator, values: Mapping[str, Array], h_crit: Sequence[float], compute: Compute
 ) -> xr.Dataset:
-    if not all(0 <= height < np.inf for height in h_crit):
-        raise InputError(f"h_crit must be a height of 0 m or more; got {list(h_crit)}.")
+    """What `Fit.predict` returns."""
     ensemble, dims = emulator.ensemble, ("run", "y", "x")
+    quantity, design = ensemble.quantity, ensemble.design
+    if not all(0 <= threshold < np.inf for threshold in h_crit):
+        raise InputError(f"h_crit must be {quantity.format(0)} or more; got {list(h_crit)}.")
     result = evaluate(emulator, values, partial(_reported, h_crit), 4 + len(h_crit), compute)
-    clamped = outside(ensemble.design.to_unit(values)).any(axis=1)
+    clamped = outside(design.to_unit(values)).any(axis=1)
+    noun = f"{quantity.noun}, if the flow arrives" if quantity.less_is_worse else quantity.noun
+    worse = f"probability of {quantity.worse_than('h_crit')}"
+    unit = {"units": quantity.unit}
     variables = {
-        "mean": (dims, result[0], {"units": "m", "long_name": "mean flow height"}),
-        "lower": (dims, result[1], {"units": "m", "long_name": "2.5% quantile of flow height"}),
-        "upper": (dims, result[2], {"units": "m", "long_name": "97.5% quantile of flow height"}),
+        "mean": (dims, result[0], {**unit, "long_name": f"mean {noun}"}),
+        "lower": (dims, result[1], {**unit, "long_name": f"2.5% quantile of {noun}"}),
+        "upper": (dims, result[2], {**unit, "long_name": f"97.5% quantile of {noun}"}),
         "p_zero": (dims, result[3], {"units": "1", "long_name": "probability of no flow"}),
-        "p_exceed": (("h_crit", *dims), result[4:], {"units": "1", "long_name": "P(h > h_crit)"}),
+        "p_exceed": (("h_crit", *dims), result[4:], {"units": "1", "long_name": worse}),
         "status": (dims[1:], emulator.status, STATUS_ATTRS),
         "outside_design": ("run", clamped, {"long_name": "predicted at the design's edge"}),
-        **{name: ("run", values[name]) for name in ensemble.design.inputs},
     }
+    for name in design.inputs:
+        variables[f"input_{name}" if name in variables else name] = ("run", values[name], {})
     attrs = {**files.stamp("prediction"), **ensemble.about, "method": emulator.method.name}
     data = ensemble.grid.dataset(variables, attrs)
-    return data.assign_coords(h_crit=("h_crit", np.array(h_crit, float), {"units": "m"}))
+    return data.assign_coords(h_crit=("h_crit", np.array(h_crit, float), unit))

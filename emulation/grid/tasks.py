@@ -1,12 +1,17 @@
 """Running independent tasks as a Dask graph, on local threads or on a cluster."""
 
+import os
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from emulation.errors import InputError
 
@@ -16,6 +21,50 @@ Task = Callable[[], Any]
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_MOST_WORKERS = 1024
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# Threads are made as they are needed, and kept: starting one takes a tenth of a map's time.
+_HELPERS = ThreadPoolExecutor(_MOST_WORKERS, "helper")
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
+
+    return ThreadpoolController()
+
+
+class _OneBlasThread:
+    """One BLAS thread a task is fastest, and gives the same digits for any number of workers.
+
+    The limit is global, so it lasts until the last of the threads that asked for it has finished.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_libraries().limit(limits=1))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 @dataclass(frozen=True)
@@ -25,12 +74,15 @@ class Compute:
     workers: int | None = None
     scheduler: str | None = None
     progress: Progress | None = None
+    abandoned: Callable[[], bool] | None = None  # Once true, predicting stops with CancelledError.
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.scheduler:
             raise InputError("Give a number of workers or a scheduler, not both.")
-        if self.workers is not None and not 1 <= self.workers <= 1024:
-            raise InputError(f"The number of workers must be from 1 to 1024; got {self.workers}.")
+        if self.workers is not None and not 1 <= self.workers <= _MOST_WORKERS:
+            raise InputError(
+                f"The number of workers must be from 1 to {_MOST_WORKERS}; got {self.workers}."
+            )
 
     def labelled(self, prefix: str) -> "Compute":
         """The same, with a prefix on what progress reports."""
@@ -39,43 +91,74 @@ class Compute:
             self, progress=lambda label, done, total: report(prefix + label, done, total)
         )
 
+    @property
+    def threads(self) -> int:
+        """On this machine."""
+        return self.workers or _CORES
+
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], label: str = ""
+    ) -> list[Result]:
+        """On this machine's threads, for work too short for a graph. A `label` reports progress."""
+        results: dict[int, Result] = {}
+        waiting = deque(enumerate(items))
+        lock = threading.Lock()
+
+        def work() -> None:
+            try:
+                while True:
+                    with lock:
+                        if not waiting:
+                            return
+                        index, item = waiting.popleft()
+                    if self.abandoned and self.abandoned():
+                        raise CancelledError
+                    results[index] = function(item)
+                    if label and self.progress:
+                        with lock:
+                            self.progress(label, len(results), len(items))
+            finally:
+                with lock:
+                    waiting.clear()  # After a failure or an interrupt, the others stop too.
+
+        with one_blas_thread():
+            helpers = [_HELPERS.submit(work) for _ in range(min(self.threads, len(items)) - 1)]
+            work()
+            for helper in helpers:
+                helper.result()
+        return [results[index] for index in range(len(items))]
+
     def run(
         self,
-        label: str,
         keys: Sequence[int],
         prepare: Callable[[int], Task],
         collect: Callable[[int, Any], None],
-        finished: int = 0,
     ) -> None:
-        """For each key, `collect` the result of the task that `prepare` makes.
+        """For each key, `collect` the result of the task that `prepare` makes, as a Dask graph.
 
         Only the task leaves this process. Results are collected one at a time, in any order.
         """
-        lock, total = threading.Lock(), finished + len(keys)
-        report = self.progress or (lambda *_: None)
+        lock = threading.Lock()
 
         def finish(key: int, result: Any) -> None:
-            nonlocal finished
             with lock:
                 collect(key, result)
-                finished += 1
-                report(label, finished, total)
 
-        report(label, finished, total)
+        if not keys:
+            return
         if self.scheduler:
             _on_cluster(self.scheduler, keys, prepare, finish)
             return
         import dask  # Slow to import, and a cached map does not need it.
 
         graph = [dask.delayed(lambda key: finish(key, prepare(key)()))(key) for key in keys]
-        # One BLAS thread a task is fastest, and gives the same digits for any number of workers.
-        with threadpool_limits(1):
+        with one_blas_thread():
             dask.compute(*graph, scheduler="threads", num_workers=self.workers)
 
 
 def _on_worker(task: Task) -> Any:
-    threadpool_limits(1)
-    return task()
+    with one_blas_thread():
+        return task()
 
 
 def _on_cluster(
@@ -84,8 +167,6 @@ def _on_cluster(
     prepare: Callable[[int], Task],
     finish: Callable[[int, Any], None],
 ) -> None:
-    from concurrent.futures import CancelledError
-
     from distributed import Client, KilledWorker, as_completed
 
     try:
@@ -111,5 +192,5 @@ def _on_cluster(
         except (OSError, ImportError, CancelledError, KilledWorker) as error:
             raise InputError(
                 f"The cluster at {address} failed: {error}. It needs workers that have this "
-                "release of Ghaut. Finished blocks are kept: run the command again to resume."
+                "release of Ghaut. Finished work is kept: run the command again to resume."
             ) from error

@@ -12,22 +12,57 @@ from emulation.ensemble.inputs import outside
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
 from emulation.gasp import scores
-from emulation.gasp.distributions import Predictive
 from emulation.gasp.latent import Normal
-from emulation.grid.emulator import MIN_RUNS, Emulator
+from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
-from emulation.grid.methods import STATUS_ATTRS, Method, emulator_method, status_of
+from emulation.grid.methods import Method, emulator_method
 from emulation.grid.prediction import evaluate
+from emulation.grid.response import Prediction
+from emulation.grid.status import STATUS_ATTRS, status_of
 from emulation.grid.tasks import Compute
+from emulation.grid.training import MIN_RUNS
 
 LEAST_WET_RUNS = 3
 RELIABILITY_EDGES = np.array([0, 0.001, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1])
 _POINTS_AT_ONCE = 50_000
 
 
-def _latent(heights: Predictive) -> list[Array]:
-    assert isinstance(heights.latent, Normal)
-    return [heights.latent.loc, heights.latent.scale]
+def _scored_cells(ensemble: Ensemble) -> Array:
+    cells = np.flatnonzero(ensemble.wet_runs >= LEAST_WET_RUNS)
+    if not len(cells):
+        raise InputError(f"No cell is wet in {LEAST_WET_RUNS} runs, so there is nothing to score.")
+    return cells
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    """One emulator's predictions of the runs that it did not see, (runs, cells)."""
+
+    prediction: Prediction
+    truth: Array
+
+    @classmethod
+    def of(cls, emulator: Emulator, runs: Ensemble, cells: Array, compute: Compute) -> "_Fold":
+        def latent(prediction: Prediction) -> list[Array]:
+            return [prediction.latent.loc, prediction.latent.scale]
+
+        found = evaluate(emulator, runs.design.values, latent, 2, compute)
+        mean, sd = found.reshape(2, len(runs), -1)[..., cells]
+        prediction = Prediction(emulator.response.part(emulator.position[cells]), Normal(mean, sd))
+        return cls(prediction, np.where(np.isnan(mean), np.nan, runs.at(cells).T))
+
+    def batches(self) -> Iterator[tuple[slice, Prediction, Array]]:
+        """Some cells at a time, in double precision. The truth is NaN where either is missing."""
+        step = max(_POINTS_AT_ONCE // len(self.truth), 1)
+        latent = self.prediction.latent
+        for start in range(0, self.truth.shape[1], step):
+            cells = slice(start, start + step)
+            some = Normal(latent.loc[:, cells].astype(float), latent.scale[:, cells].astype(float))
+            yield (
+                cells,
+                Prediction(self.prediction.response.part(cells), some),
+                self.truth[:, cells],
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,32 +72,23 @@ class Validation:
     ensemble: Ensemble
     method: Method
     cells: Array
-    latent: Array  # (mean and sd, runs, cells), on the method's scale of height
-    truth: Array  # (runs, cells)
+    folds: list[_Fold]
     description: str
-
-    @staticmethod
-    def _cells(ensemble: Ensemble) -> Array:
-        cells = np.flatnonzero(ensemble.wet_runs >= LEAST_WET_RUNS)
-        if not len(cells):
-            raise InputError(
-                f"No cell is wet in {LEAST_WET_RUNS} runs, so there is nothing to score."
-            )
-        return cells
-
-    @staticmethod
-    def _predict(emulator: Emulator, runs: Ensemble, cells: Array, compute: Compute) -> Array:
-        latent = evaluate(emulator, runs.design.values, _latent, 2, compute)
-        return latent.reshape(2, len(runs), -1)[..., cells]
 
     @classmethod
     def on_test_runs(
         cls, fit: Fit, runs: Ensemble, method: str, compute: Compute | None = None
     ) -> "Validation":
-        ensemble, compute = fit.ensemble, compute or fit.compute
+        """Predict other runs on the same grid."""
+        ensemble, fit = fit.ensemble, fit.using(compute or fit.compute)
         if not ensemble.grid.matches(runs.grid):
             raise InputError(
                 "The test runs are on another grid than the fit. Import them with --like."
+            )
+        if runs.quantity != ensemble.quantity:
+            raise InputError(
+                f"The test runs hold {runs.quantity.heading}, "
+                f"but the fit {ensemble.quantity.heading}."
             )
         unit = ensemble.design.to_unit(runs.design.values)
         fitted = {tuple(row) for row in ensemble.design.unit.round(9)}
@@ -71,16 +97,17 @@ class Validation:
             description += f", of which {seen} were fitted on, which flatters every score"
         if clamped := outside(unit).any(axis=1).sum():
             description += f"; {clamped} lie outside the design and are predicted at its edge"
-        emulator, cells = fit.emulator(method, compute), cls._cells(ensemble)
-        latent = cls._predict(emulator, runs, cells, compute)
-        return cls(ensemble, emulator.method, cells, latent, runs.at(cells).T, description)
+        emulator = fit.emulator(method)
+        cells = _scored_cells(ensemble)
+        fold = _Fold.of(emulator, runs, cells, fit.compute)
+        return cls(ensemble, emulator.method, cells, [fold], description)
 
     @classmethod
     def by_folds(
         cls, fit: Fit, folds: int, method: str, compute: Compute | None = None
     ) -> "Validation":
         """Refit without each fold in turn, and predict it."""
-        ensemble, compute = fit.ensemble, compute or fit.compute
+        ensemble, chosen = fit.ensemble, emulator_method(method)
         runs, most = len(ensemble), min(len(ensemble), 50)
         if not 2 <= folds <= most or runs - np.ceil(runs / folds) < MIN_RUNS:
             raise InputError(
@@ -88,50 +115,55 @@ class Validation:
             )
         # At random: every k-th point of a Sobol design would be one slab of the inputs.
         fold = np.random.default_rng(0).permutation(runs) % folds
-        cells = cls._cells(ensemble)
-        latent = np.empty((2, runs, len(cells)), np.float32)
+        cells = _scored_cells(ensemble)
+        held = []
         for k in range(folds):
-            each = compute.labelled(f"Fold {k + 1} of {folds}: ")
+            each = (compute or fit.compute).labelled(f"Fold {k + 1} of {folds}: ")
             emulator = Fit.train(ensemble.select(fold != k), [method], each).emulator(method)
-            latent[:, fold == k] = cls._predict(emulator, ensemble.select(fold == k), cells, each)
-        description = f"{folds}-fold cross-validation of {runs} runs"
-        return cls(
-            ensemble, emulator_method(method), cells, latent, ensemble.at(cells).T, description
+            held.append(_Fold.of(emulator, ensemble.select(fold == k), cells, each))
+        return cls(ensemble, chosen, cells, held, f"{folds}-fold cross-validation of {runs} runs")
+
+    def _batches(self) -> Iterator[tuple[slice, Prediction, Array]]:
+        for fold in self.folds:
+            yield from fold.batches()
+
+    def _valued(self, truth: Array) -> Array:
+        """NaN where there is no value to miss: "never" is not a time."""
+        return (
+            np.where(truth == 0, np.nan, truth) if self.ensemble.quantity.less_is_worse else truth
         )
 
-    def _batches(self) -> Iterator[tuple[Predictive, Array]]:
-        """Predictions and truth (runs, some cells); the truth is NaN where either is missing."""
-        step = max(_POINTS_AT_ONCE // len(self.truth), 1)
-        for start in range(0, len(self.cells), step):
-            mean, sd = self.latent[..., start : start + step].astype(float)
-            truth = np.where(np.isnan(mean), np.nan, self.truth[:, start : start + step])
-            yield Predictive(Normal(mean, sd), 0.0, warp=self.method.warp), truth
+    def _threshold(self, h_crit: float | None) -> float:
+        return self.ensemble.usual_threshold if h_crit is None else h_crit
 
-    def table(self, h_crit: float = 1.0) -> pd.DataFrame:
+    def table(self, h_crit: float | None = None) -> pd.DataFrame:
         """The scores of `emulation.score`, over all, dry and wet test values."""
-        batches = [
-            scores.totals(scores.pointwise(prediction, truth, h_crit, 0.0), truth == 0, truth > 0)
-            for prediction, truth in self._batches()
-        ]
-        return scores.averages(sum(batches[1:], batches[0]))
+        threshold, sums = self._threshold(h_crit), []
+        for _, prediction, truth in self._batches():
+            worse = self.ensemble.quantity.is_worse(truth, threshold)
+            points = scores.errors(prediction.value, self._valued(truth))
+            points |= scores.chances(prediction.p_zero(), prediction.p_worse(threshold), worse)
+            sums.append(scores.totals(points, truth == 0, truth > 0))
+        return scores.averages(sum(sums[1:], sums[0]))
 
     def zero_histogram(self, bins: int = 20) -> pd.DataFrame:
         """The share of dry, and of all, test values in each bin of predicted P(zero)."""
         edges, counts = np.linspace(0, 1, bins + 1), np.zeros((2, bins))
-        for prediction, truth in self._batches():
-            p = prediction.cdf(0.0)
+        for _, prediction, truth in self._batches():
+            p = prediction.p_zero()
             counts += [np.histogram(p[mask], edges)[0] for mask in (truth == 0, truth >= 0)]
         dry, every = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "dry": dry, "all": every})
 
-    def reliability(self, h_crit: float = 1.0) -> pd.DataFrame:
-        """By bin of predicted P(h > h_crit): its mean, and how often h did exceed h_crit."""
-        sums = np.zeros((3, len(RELIABILITY_EDGES) - 1))
-        for prediction, truth in self._batches():
+    def reliability(self, h_crit: float | None = None) -> pd.DataFrame:
+        """By bin of the predicted chance of passing h_crit: its mean, and the observed share."""
+        threshold, sums = self._threshold(h_crit), np.zeros((3, len(RELIABILITY_EDGES) - 1))
+        for _, prediction, truth in self._batches():
             known = truth >= 0
-            p, exceeds = prediction.sf(h_crit)[known], truth[known] > np.float32(h_crit)
+            p = prediction.p_worse(threshold)[known]
+            worse = self.ensemble.quantity.is_worse(truth[known], threshold)
             bins = np.digitize(p, RELIABILITY_EDGES[1:-1])
-            sums += [np.bincount(bins, weights, sums.shape[1]) for weights in (None, p, exceeds)]
+            sums += [np.bincount(bins, weights, sums.shape[1]) for weights in (None, p, worse)]
         count, predicted, observed = sums[:, sums[0] > 0]
         return pd.DataFrame(
             {"points": count, "predicted": predicted / count, "observed": observed / count}
@@ -139,18 +171,23 @@ class Validation:
 
     def error_map(self) -> xr.Dataset:
         """`rmspe(y, x)` and its `status`."""
-        squares = [(prediction.mean() - truth) ** 2 for prediction, truth in self._batches()]
+        total, count = np.zeros((2, len(self.cells)))
+        for cells, prediction, truth in self._batches():
+            squares = (prediction.value.mean() - self._valued(truth)) ** 2
+            total[cells] += np.nansum(squares, axis=0)
+            count[cells] += np.isfinite(squares).sum(axis=0)
         error = np.full(self.ensemble.grid.shape, np.nan, np.float32)
-        error.flat[self.cells] = np.sqrt(pd.DataFrame(np.hstack(squares)).mean())
+        error.flat[self.cells] = np.sqrt(total / np.where(count, count, np.nan))
+        attrs = {"units": self.ensemble.quantity.unit, "long_name": "root mean square error"}
         variables = {
-            "rmspe": (("y", "x"), error, {"units": "m", "long_name": "root mean square error"}),
+            "rmspe": (("y", "x"), error, attrs),
             "status": (("y", "x"), status_of(self.ensemble, np.isfinite(error)), STATUS_ATTRS),
         }
         return self.ensemble.grid.dataset(variables, {"method": self.method.name})
 
 
-def wet_height_histogram(ensemble: Ensemble, bins: int = 40) -> pd.DataFrame:
-    """The share of non-zero heights in each bin of log(1 + h)."""
-    edges = np.linspace(0, np.log1p(np.nanmax(ensemble.height), dtype=float) * 1.0001, bins + 1)
-    counts = sum(np.histogram(np.log1p(run[run > 0]), edges)[0] for run in ensemble.height)
+def wet_value_histogram(ensemble: Ensemble, bins: int = 40) -> pd.DataFrame:
+    """The share of the values that are not zero in each bin of log(1 + value)."""
+    edges = np.linspace(0, np.log1p(np.nanmax(ensemble.output), dtype=float) * 1.0001, bins + 1)
+    counts = sum(np.histogram(np.log1p(run[run > 0]), edges)[0] for run in ensemble.output)
     return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "share": counts / np.sum(counts)})

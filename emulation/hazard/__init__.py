@@ -1,7 +1,8 @@
-"""Scenarios, and the hazard products that a Fit gives for them."""
+"""The hazard products that a Fit gives for a Scenario."""
 
+from emulation.hazard.causes import disaggregation, threshold_volume
 from emulation.hazard.maps import change, comparison, confidence, height, probability, single_flow
-from emulation.hazard.sites import disaggregation, hazard_curve, over_time, places, threshold_volume
+from emulation.hazard.sites import hazard_curve, over_time, places
 
 __all__ = [
     "change",

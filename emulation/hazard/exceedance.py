@@ -1,44 +1,49 @@
-"""The compiled inner loop of every map: a weighted sum of Φ((μ − t)/s) over a scenario's points.
+"""The compiled inner loops of every map: a weighted sum of Φ((μ − t)/s) over predicted events.
 
-Cells lie along the last axis, `LANES` at a time, so that every step runs across them in SIMD.
+A *row* is one event at one tile of cells, so that every step runs across the tile in SIMD.
 """
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import log_ndtr
 
 from emulation.arrays import Array
+from emulation.grid.cells import TILE
 
-LANES = 64
-MEAN, SD, EMULATOR_SD = 0, 1, 2
+# A latent whose mean is this many sd below a level is taken not to pass it: 1 in 10⁶.
+SURELY = np.float32(4.75)
+# A confidence bound raises the mean, so a row is kept unless it is this many sd below zero.
+_KEPT = np.float32(6)
+# What a row holds of each cell, and what is known of the row as a whole.
+SCORE, SHARPNESS, CEILING = 0, 1, 2
 
 _fast: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-REACH = np.float32(7)
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_REACH = np.float32(7)
+_ZERO, _ONE, _STEPS = np.float32(0), np.float32(1), np.float32(32000)
+# Far enough below zero to stay dry under the shift of a confidence bound.
+_LEAST_SCORE = np.float32(-10)
 
 
 def _tail_polynomial() -> Array:
-    """Φ(−a) ≈ q(a)¹⁶ on [0, 7], to 5 figures *relative*, with no exponential to stop SIMD."""
-    fitted = Chebyshev.interpolate(lambda a: np.exp(log_ndtr(-a) / 16), 9, domain=[0, REACH])
+    """Φ(−a) ≈ q(a)¹⁶ to 0.2% *relative*, with no exponential to stop SIMD."""
+    fitted = Chebyshev.interpolate(lambda a: np.exp(log_ndtr(-a) / 16), 6, domain=[0, _REACH])
     coefficients = fitted.convert(kind=Polynomial).coef
     coefficients[0] = 0.5 ** (1 / 16) - 1e-7  # So that Φ does not step down at zero.
     return coefficients.astype(np.float32)
 
 
-_Q0, _Q1, _Q2, _Q3, _Q4, _Q5, _Q6, _Q7, _Q8, _Q9 = _tail_polynomial()
+_Q0, _Q1, _Q2, _Q3, _Q4, _Q5, _Q6 = _tail_polynomial()
 
 
 @njit(inline="always", fastmath=True)
 def normal_cdf(z: np.float32) -> np.float32:
-    a = min(abs(z), REACH)
-    q = _Q5 + a * (_Q6 + a * (_Q7 + a * (_Q8 + a * _Q9)))
-    q = _Q0 + a * (_Q1 + a * (_Q2 + a * (_Q3 + a * (_Q4 + a * q))))
+    """Φ, in single precision."""
+    a = min(abs(z), _REACH)
+    b = a * a
+    q = (_Q0 + a * _Q1) + b * (_Q2 + a * _Q3) + b * b * (_Q4 + a * _Q5 + b * _Q6)
     q *= q
     q *= q
     q *= q
@@ -46,123 +51,84 @@ def normal_cdf(z: np.float32) -> np.float32:
     return _ONE - q if z > _ZERO else q
 
 
-@njit(inline="always", fastmath=True)
-def _blend(
-    nodes: Array, rows: int, index: Array, weight: Array, v: int, out: Array, at: int
+@_fast
+def score(
+    both: Array, unexplained: Array, amplitude: Array, variance: Array
+) -> tuple[Array, Array]:
+    """Turn `Terms.tiled` into μ/s and 1/s in place.
+
+    Returns each row's ceiling (tiles, events), the level that none of its cells would pass; and
+    whether the row is worth keeping.
+    """
+    events, _, tiles, _ = both.shape
+    ceiling = np.empty((tiles, events), np.float32)
+    kept = np.empty((tiles, events), np.bool_)
+    top = np.empty(TILE, np.float32)
+    for event in range(events):
+        left, size = unexplained[event], amplitude[event]
+        for tile in range(tiles):
+            for lane in range(TILE):
+                mean, borrowed = both[event, 0, tile, lane], both[event, 1, tile, lane]
+                sd = np.sqrt(variance[tile, lane] * left + borrowed * borrowed)
+                top[lane] = mean + SURELY * sd
+                inverse = _ONE / sd
+                both[event, SCORE, tile, lane] = max(mean * inverse, _LEAST_SCORE)
+                both[event, SHARPNESS, tile, lane] = inverse
+            highest, wettest = top[0], _LEAST_SCORE
+            for lane in range(TILE):
+                highest = max(highest, top[lane])
+                wettest = max(wettest, both[event, SCORE, tile, lane])
+            ceiling[tile, event] = size * highest
+            kept[tile, event] = wettest > -_KEPT
+    return ceiling, kept
+
+
+@_fast
+def pack(
+    scored: Array, amplitude: Array, tile_of: Array, event_of: Array, cells: Array, rows: Array
 ) -> None:
-    """Interpolate one plane, which starts at row `rows`, to volume point v."""
-    a, b, c, d = rows + index[v, 0], rows + index[v, 1], rows + index[v, 2], rows + index[v, 3]
-    wa, wb, wc, wd = weight[v, 0], weight[v, 1], weight[v, 2], weight[v, 3]
-    for i in range(nodes.shape[1]):
-        out[at, i] = (
-            wa * np.float32(nodes[a, i]) + wb * np.float32(nodes[b, i])
-            + wc * np.float32(nodes[c, i]) + wd * np.float32(nodes[d, i])
-        )  # fmt: skip
-
-
-@njit(inline="always", fastmath=True)
-def _around(row: Array, at: int, starts: tuple, weights: tuple, lane: np.uintp) -> np.float32:
-    """Interpolate one plane's row to a direction point."""
-    (a, b, c, d), (wa, wb, wc, wd) = starts, weights
-    return (
-        wa * row[at, a + lane]
-        + wb * row[at, b + lane]
-        + wc * row[at, c + lane]
-        + wd * row[at, d + lane]
-    )
-
-
-def _prefetch_code(_: Any, address: Any) -> Any:
-    """Ask for a cache line without waiting for it. Any address is harmless."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.inttoptr(arguments[0], pointer), word(0), word(2), word(1)])
-
-    return types.void(types.int64), generate
-
-
-_prefetch: Any = intrinsic(_prefetch_code)
-
-
-@njit(inline="always")
-def _aligned(size: int) -> Array:
-    """On a cache line. Otherwise every 64-byte load straddles two, at twice the cost."""
-    block = np.empty(size + 16, np.float32)
-    skip = (64 - np.int64(block.ctypes.data) % 64) // 4
-    return block[skip : skip + size]
+    """Copy the chosen rows to 16-bit `cells` (rows, 2, TILE), in steps that `rows` receives."""
+    for row in range(len(tile_of)):
+        tile, event = tile_of[row], event_of[row]
+        for plane in range(2):
+            largest = np.float32(1e-30)
+            for lane in range(TILE):
+                largest = max(largest, abs(scored[event, plane, tile, lane]))
+            steps = _STEPS / largest
+            for lane in range(TILE):
+                value = np.rint(scored[event, plane, tile, lane] * steps)
+                cells[row, plane, lane] = np.int16(np.int32(value))
+            rows[row, plane] = _ONE / steps
+        rows[row, SHARPNESS] /= amplitude[event]
 
 
 @_fast
 def integrate(
-    nodes: Array, scale: Array, ceiling: Array, layer_mass: Array, level: Array, shift: np.float32,
-    volume_factor: Array, volume_index: Array, volume_weight: Array, volume_mass: Array,
-    direction_index: Array, direction_weight: Array, direction_mass: Array,
-    first: int, step: int, out: Array,
+    first_row: Array, event_of: Array, rows: Array, cells: Array,
+    weights: Array, tiles: Array, levels: Array, shift: np.float32, out: Array,
 ) -> None:  # fmt: skip
-    """Add P(latent > level·volume_factor) to `out` (tiles, LANES), for every `step`-th tile.
+    """Add Σ weight·P(latent > level) to `out`. It and `levels` are (len(tiles), TILE).
 
-    `nodes` (tiles, layers, 3, volumes, directions·LANES) are cubic B-spline coefficients, in steps
-    of `scale` (tiles, 2, LANES). Each point has the `index` and `weight` of four of them along its
-    axis. The mean is moved by `shift` emulator sds. A negative level needs no answer.
-    `ceiling` (tiles, layers, volumes, LANES) is the highest μ + REACH·s over all directions: a
-    spline never passes its coefficients, so a volume whose level is above it adds nothing.
+    The mean is moved by `shift` sd. A tile's rows come in falling order of their ceiling.
     """
-    tiles, layers, _, volumes, width = nodes.shape
-    # No slices below: each would count a reference that the threads contend for.
-    rows, lanes = nodes.reshape(-1, width), np.uintp(LANES)
-    row, z = _aligned(3 * width).reshape(3, width), _aligned(len(direction_mass) * LANES)
-    origin = np.int64(nodes.ctypes.data)
-    ratio, bar = _aligned(LANES), _aligned(LANES)
-    for tile in range(first, tiles, step):
-        for lane in range(LANES):
-            ratio[lane] = scale[tile, MEAN, lane] / scale[tile, SD, lane]
-        for layer in range(layers):
-            for v in range(len(volume_mass)):
-                wanted = 0
-                for tap in range(4):
-                    for lane in range(LANES):
-                        t = level[tile, lane] * volume_factor[v]
-                        wanted += (t >= 0) & (t < ceiling[tile, layer, volume_index[v, tap], lane])
-                if wanted == 0:
-                    continue
-                for plane in range(3 if shift else 2):
-                    start = ((tile * layers + layer) * 3 + plane) * volumes
-                    _blend(rows, start, volume_index, volume_weight, v, row, plane)
-                # The mean's row becomes μ − t, in steps of the sd's scale.
-                for lane in range(LANES):
-                    bar[lane] = level[tile, lane] * volume_factor[v] / scale[tile, SD, lane]
-                for d in range(width // LANES):
-                    for lane in range(LANES):
-                        k = np.uintp(d * LANES + lane)
-                        row[MEAN, k] = row[MEAN, k] * ratio[lane] - bar[lane]
-                if shift:
-                    for i in range(width):
-                        row[MEAN, i] += shift * row[EMULATOR_SD, i]
-                coming = (tile * layers + layer) * 3 * volumes + np.int64(volume_index[v, 3]) + 1
-                for d in range(len(direction_mass)):
-                    # The next volume's coefficients arrive from memory while this one is computed.
-                    for plane in MEAN, SD:
-                        address = origin + 2 * ((coming + plane * volumes) * width + d * LANES)
-                        _prefetch(address)
-                        _prefetch(address + 64)
-                    at, by = direction_index, direction_weight
-                    starts = at[d, 0] * lanes, at[d, 1] * lanes, at[d, 2] * lanes, at[d, 3] * lanes
-                    weights = by[d, 0], by[d, 1], by[d, 2], by[d, 3]
-                    for lane in range(LANES):
-                        sd = max(_around(row, SD, starts, weights, np.uintp(lane)), _ONE)
-                        z[np.uintp(d * LANES + lane)] = (
-                            _around(row, MEAN, starts, weights, np.uintp(lane)) / sd
-                        )
-                for i in range(len(z)):  # One long loop hides the polynomial's latency.
-                    z[i] = normal_cdf(z[i])
-                bar[:] = 0
-                for d in range(len(direction_mass)):
-                    mass = direction_mass[d]
-                    for lane in range(LANES):
-                        bar[lane] += mass * z[np.uintp(d * LANES + lane)]
-                mass = layer_mass[layer] * volume_mass[v]
-                for lane in range(LANES):
-                    out[tile, lane] += mass * bar[lane]
+    total, level = np.empty(TILE, np.float32), np.empty(TILE, np.float32)
+    for at in range(len(tiles)):
+        lowest = levels[at, 0]
+        for lane in range(TILE):
+            total[lane] = 0
+            level[lane] = levels[at, lane]
+            lowest = min(lowest, level[lane])
+        for row in range(first_row[tiles[at]], first_row[tiles[at] + 1]):
+            r = np.uintp(row)
+            if rows[r, CEILING] < lowest and shift <= 0:
+                break
+            weight = weights[event_of[r]]
+            if weight == 0:
+                continue
+            score_step, sharpness_step = rows[r, SCORE], rows[r, SHARPNESS]
+            for lane in range(TILE):
+                z = score_step * np.float32(cells[r, SCORE, lane]) + shift
+                z -= level[lane] * sharpness_step * np.float32(cells[r, SHARPNESS, lane])
+                total[lane] += weight * normal_cdf(z)
+        for lane in range(TILE):
+            out[at, lane] += total[lane]

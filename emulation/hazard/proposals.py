@@ -6,45 +6,28 @@ that most lowers the sum over cells of that probability's sd, given the proposal
 """
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from threadpoolctl import threadpool_limits
 
 from emulation.arrays import Array
-from emulation.ensemble.inputs import DIRECTION, VOLUME
+from emulation.ensemble.design import Design
 from emulation.ensemble.planning import design_table, sobol
 from emulation.errors import InputError
+from emulation.gasp import ep
+from emulation.grid.classes import evenly
 from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
-from emulation.hazard.engine import Engine
-from emulation.hazard.quadrature import Quadrature
-from emulation.hazard.scenario import Scenario
+from emulation.grid.tasks import one_blas_thread
+from emulation.hazard.outcomes import emulated
+from emulation.scenario.events import Events
+from emulation.scenario.flows import Flows
+from emulation.scenario.model import Scenario
 
 MAX_PROPOSALS = 500
 MAX_CANDIDATES = 2000
-_CELLS, _FLOWS = 160, 1024
-
-
-def _flows(points: Quadrature, count: int, seed: int) -> tuple[Array, Array]:
-    """Unit inputs of flows of the scenario, and their weights. Rare large ones are oversampled."""
-    inputs, cube = points.inputs, sobol(count, len(points.inputs), seed).clip(1e-9, 1 - 1e-9)
-    fine, arc = points.fine_volume, points.fine_direction
-    tilted = fine.mass**0.3 / (fine.mass**0.3).sum()
-    pick = np.searchsorted(np.cumsum(tilted), cube[:, 0])
-    columns = {VOLUME: fine.unit[pick].clip(0, 1)}
-    volume = inputs[VOLUME].from_unit(columns[VOLUME])
-    for (name, each), p in zip(inputs.items(), cube.T, strict=True):
-        if name == DIRECTION:
-            unit = arc.unit[np.searchsorted(np.cumsum(arc.mass), p)]
-            columns[name] = unit % 1 if each.periodic else unit
-        elif name != VOLUME:
-            columns[name] = each.to_unit(points.scenario.linked[name].ppf(p, volume))
-    weights = fine.mass[pick] / tilted[pick]
-    return np.column_stack([columns[name] for name in inputs]).clip(0, 1), weights / weights.sum()
+_CELLS, _FLOWS, _NEARBY = 160, 1024, 600
 
 
 @dataclass
@@ -58,33 +41,29 @@ class _Cell:
     explained: Array
 
     @classmethod
-    def of(
-        cls,
-        emulator: Emulator,
-        position: int,
-        flows: Array,
-        weights: Array,
-        h_crit: float,
-        candidates: Array,
-    ) -> "_Cell":
-        fit, method = emulator.posterior(position), emulator.method
-        volume = emulator.ensemble.design.inputs[VOLUME].from_unit(flows[:, 0])
-        mean, variance = fit.predict(flows)
-        z = (mean - method.level(h_crit) * method.volume_factor(volume)) / np.sqrt(variance)
-        slope = weights * np.exp(-z * z / 2) / np.sqrt(2 * np.pi * variance)
+    def of(cls, emulator: Emulator, position: int, flows: Flows, candidates: Array) -> "_Cell":
+        cell, events = emulator.one_cell(position), Events.of(flows, shared=False)
+        points, weights = (
+            emulator.points(events.values(range(_FLOWS))),
+            events.weights(flows, _FLOWS),
+        )
+        latent = cell.latent(points)
+        level = emulator.response.part(np.array([position])).level(flows.h_crit)
+        density = np.exp(-(latent.standardise(level) ** 2) / 2) / (2 * np.pi) ** 0.5 / latent.scale
+        slope = weights / weights.sum() * density[:, 0]
         matter = np.argsort(slope)[-len(slope) // 4 :]
-        flows, slope = flows[matter], slope[matter]
-        mean, variance = fit.predict(candidates)
+        points, slope = points[matter], slope[matter]
+        cov = cell.covariance(0, candidates, candidates).astype(np.float32)
+        latent = cell.latent(candidates)
+        heard = np.maximum(ndtr(latent.loc / latent.scale)[:, 0], 1e-9)
         # A run that leaves the cell dry gives only a bound, and so says less.
-        heard = np.maximum(ndtr(mean / np.sqrt(variance)), 1e-9) if method.zeros != "data" else 1.0
-        cov = fit.covariance(candidates, candidates).astype(np.float32)
-        spread = variance * (1 / np.sqrt(heard) - 1) + variance
-        own = float(slope @ fit.covariance(flows, flows) @ slope)
+        lost = 1.0 if emulator.method.dry_role == ep.EXACT else 1 / np.sqrt(heard)
+        nugget = cell.kernel.nugget * (cell.sd * cell.kernel.place(candidates).amplitude) ** 2
         return cls(
-            own,
-            slope @ fit.covariance(flows, candidates),
+            float(slope @ cell.covariance(0, points, points) @ slope),
+            slope @ cell.covariance(0, points, candidates),
             cov,
-            spread,
+            (np.diag(cov).clip(0) + nugget) * lost,
             np.empty((0, len(cov)), np.float32),
         )
 
@@ -99,6 +78,25 @@ class _Cell:
         self.variance, self.link = self.variance - step**2, self.link - step * row
         self.spread = np.maximum(self.spread - row**2, 1e-6 * self.spread)
         self.explained = np.vstack([self.explained, row.astype(np.float32)])
+
+
+def _candidates(emulator: Emulator, flows: Flows, runs: int, seed: int) -> Array:
+    """Unit inputs: flows of the scenario, others just beside them, and some from anywhere."""
+    near = emulator.points(Events.of(flows, shared=False).values(range(_FLOWS, _FLOWS + _NEARBY)))
+    near[::2] += np.random.default_rng(seed).normal(0, 0.02, near[::2].shape)
+    anywhere = sobol(max(200, runs), len(emulator.inputs), seed)
+    return np.unique(np.vstack([near.clip(0, 1), anywhere]), axis=0)
+
+
+def _table(design: Design, values: dict[str, Array], first_id: int) -> pd.DataFrame:
+    """Inputs that are not emulated still need a value: that of the run most like the new one."""
+    table = design_table(design.inputs.values(), design.to_unit(values), first_id)
+    for name in [name for name in design.values if name not in design.inputs]:
+        leader = design.inputs[design.tied.get(name, next(iter(design.inputs)))]
+        new, old = leader.to_unit(values[leader.name]), leader.to_unit(design.values[leader.name])
+        nearest = np.abs(new[:, None] - old).argmin(axis=1)
+        table[design.input(name).column] = design.values[name][nearest]
+    return table
 
 
 def next_runs(
@@ -116,43 +114,27 @@ def next_runs(
             f"Expected from 1 to {most} runs, out of at most {MAX_CANDIDATES:,} candidates; "
             f"got {runs}."
         )
-    engine, design = Engine.of(fit, scenario, method), fit.ensemble.design
-    points, emulator = engine.points, engine.lattice.emulator
+    found = emulated(fit, scenario, method)
+    flows, emulator = found.flows, found.emulator
     if candidates is None:
-        # Runs just beside the scenario's flows are informative too, and a fixed flow needs them.
-        near = _flows(points, 600, seed + 1)[0]
-        near += (
-            np.random.default_rng(seed).normal(0, 0.02, near.shape) * (np.arange(600) % 2)[:, None]
-        )
-        unit = np.unique(
-            np.vstack([near.clip(0, 1), sobol(max(200, runs), len(design.inputs), seed + 2)]),
-            axis=0,
-        )
+        unit = _candidates(emulator, flows, runs, seed)
     else:
-        unit = design.to_unit({str(name): column.to_numpy() for name, column in candidates.items()})
+        unit = emulator.points(fit.inputs_of(candidates))
 
     # Cells are sampled by how uncertain they are, and weighted back to stand for the whole map.
-    low, high = (
-        engine.lattice.exceedance(points, engine.scenario.h_crit, shift) for shift in (-1, 1)
-    )
-    doubt = np.nan_to_num(high - low).clip(0)
+    doubt = (found.everywhere(1.0) - found.everywhere(-1.0)).flat[emulator.cell].clip(0)
     if doubt.max() < 1e-9:
         raise InputError(
             "This scenario's map is all but zero and certain, so no run would change it."
         )
-    draws = np.searchsorted(np.cumsum(doubt) / doubt.sum(), (np.arange(_CELLS) + 0.5) / _CELLS)
-    positions, repeats = np.unique(draws, return_counts=True)
-    flows, weights = _flows(points, _FLOWS, seed)
-    cells: list[Any] = [None] * len(positions)
-    shared = flows, weights, engine.scenario.h_crit, unit
-    fit.compute.run(
+    positions, repeats = np.unique(evenly(doubt, _CELLS), return_counts=True)
+    cells = fit.compute.map(
+        lambda position: _Cell.of(emulator, position, flows, unit),
+        positions.tolist(),
         "Weighing candidate runs",
-        range(len(positions)),
-        lambda i: partial(_Cell.of, emulator, positions[i], *shared),
-        cells.__setitem__,
     )
     chosen: list[int] = []
-    with threadpool_limits(1):
+    with one_blas_thread():
         for _ in range(runs):
             gain = (repeats / doubt[positions]) @ np.array([cell.gain() for cell in cells])
             gain[chosen] = -np.inf
@@ -161,17 +143,8 @@ def next_runs(
                 cell.observe(chosen[-1])
     if candidates is not None:
         return candidates.iloc[chosen]
+    pairs = zip(emulator.inputs, unit[chosen].T, strict=True)
+    values = {over.name: over.from_unit(column) for over, column in pairs}
     ids = fit.ensemble.run_ids
-    table = design_table(
-        design.inputs.values(),
-        unit[chosen],
-        int(ids.max()) + 1 if ids.dtype.kind in "iu" else len(ids),
-    )
-    # Inputs that are not emulated still need a value: that of the run nearest in volume.
-    nearest = np.abs(unit[chosen, :1] - design.unit[:, 0]).argmin(axis=1)
-    rest = {
-        "bearing" if name == DIRECTION else name: v[nearest]
-        for name, v in design.values.items()
-        if name not in design.inputs
-    }
-    return table.assign(**rest)
+    first_id = int(ids.max()) + 1 if ids.dtype.kind in "iu" else len(ids)
+    return _table(fit.ensemble.design, values, first_id)

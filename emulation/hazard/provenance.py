@@ -3,85 +3,88 @@
 from typing import Any
 
 from emulation import files
-from emulation.ensemble.inputs import FRICTION, VOLUME, quantity
-from emulation.hazard.quadrature import Quadrature
-from emulation.hazard.scenario import design_ranges
+from emulation.ensemble.familiar import about_input
+from emulation.scenario.flows import Flows
+from emulation.scenario.model import design_ranges
+from emulation.words import capitalised, percent, rounded
 
 # Shares below this are rounding, and are not worth a sentence.
 _NEGLIGIBLE = 1e-7
 
 
-def rounded(value: float) -> str:
-    """To two figures, as finer steps would suggest false precision."""
-    return f"{float(f'{value:.2g}'):,.10f}".rstrip("0").rstrip(".")
-
-
-def percent(p: float) -> str:
-    if 0.995 <= p < 1:
-        return "over 99%"
-    return "under 0.0001%" if 0 < p < 1e-6 else f"{rounded(100 * p)}%"
-
-
-def both_ways(p: float) -> str:
-    """Such as "1%, 1 in 100"."""
-    if p < 1e-6:
-        return "under 0.0001%, under 1 in 1,000,000"
-    return f"{percent(min(p, 0.999))}, 1 in {rounded(1 / p)}"
-
-
-def _limits(points: Quadrature) -> str:
-    scenario, sentences = points.scenario, []
-    above, floor = points.share_above, points.share_on_floor
-    if above > _NEGLIGIBLE:
-        largest = quantity(VOLUME, points.inputs[VOLUME].high)
-        rate = scenario.time.flows_per_year if scenario.expected_flows else None
-        often = f" (one in {rounded(1 / (rate * above))} years)" if rate else ""
-        sentences.append(
-            f"A lower bound: {percent(above)} of flows{often} are larger than the largest "
-            f"simulated, {largest}, and count as that."
-        )
-    for name, share in points.shares.items():
-        share -= above * (name == VOLUME)
+def _limits(flows: Flows) -> str:
+    scenario, sentences = flows.scenario, []
+    too_large = flows.shares_too_large
+    for name, share in too_large.items():
         if share > _NEGLIGIBLE:
+            over = flows.inputs[name]
+            rate = scenario.time.flows_per_year if scenario.expected_flows else None
+            often = f" (one in {rounded(1 / (rate * share))} years)" if rate else ""
             sentences.append(
-                f"{percent(share).capitalize()} of flows have a {name.replace('_', ' ')} "
-                f"{'below' if name == VOLUME else 'outside'} the simulated "
-                f"{points.inputs[name].describe()}, and count as its edge"
-                + ("." if name == VOLUME else ", which can understate the hazard.")
+                f"A lower bound: {percent(share)} of flows{often} are larger than the largest "
+                f"simulated, {over.format(over.high)}, and count as that."
             )
-    if floor > _NEGLIGIBLE:
-        sentences.append(f"The friction floor holds back {percent(floor)} of flows.")
+    for name, over in flows.inputs.items():
+        if (share := flows.shares[name] - too_large.get(name, 0)) > _NEGLIGIBLE:
+            small = name in too_large
+            sentences.append(
+                f"In {percent(share)} of flows, {over.label} is {'below' if small else 'outside'} "
+                f"the simulated {over.describe()}, and counts as its edge"
+                + ("." if small else ", which can understate the hazard.")
+            )
+    for name, share in flows.shares_on_floor.items():
+        if share > _NEGLIGIBLE:
+            label = flows.inputs[name].label
+            sentences.append(f"The {label} floor holds back {percent(share)} of flows.")
     return " ".join(sentences) or "No part of the scenario lies outside the simulated inputs."
 
 
-def provenance(points: Quadrature, method: str, title: str) -> dict[str, Any]:
-    """Attributes for a product. `scenario` is the TOML that reproduces it."""
-    ensemble, scenario = points.ensemble, points.scenario
-    assumptions, ranges = scenario.describe(), design_ranges(ensemble.design)
-    own = [
-        name
-        for name in ("volume", "direction", "friction", "inputs")
-        if getattr(scenario, name) and getattr(scenario, name) == getattr(ranges, name)
+def _assumptions(flows: Flows) -> str:
+    design, scenario = flows.ensemble.design, flows.scenario
+    given, ranges = scenario.distributions, design_ranges(design).distributions
+    parts = [
+        f"{capitalised(over.label)}: {given[name].describe(over)}."
+        for name, over in flows.inputs.items()
+        if name in given
     ]
-    if "volume" in own:
-        assumptions = f"The design's own ranges, not a forecast. {assumptions}"
-    elif set(own) - {"direction"}:
-        assumptions += " Uniform ranges are the design's own."
-    if ensemble.design.friction_is_tied:
-        assumptions += f" {FRICTION.replace('_', ' ').capitalize()}: tied to volume, as simulated."
+    if scenario.vent:
+        parts.append(f"Vent: {scenario.vent.describe()}.")
+    for name, leader in design.tied.items():
+        parts.append(f"{capitalised(design.input(name).label)}: tied to {leader}, as simulated.")
+    if scenario.expected_flows:
+        note = f" ({scenario.time.note})" if scenario.time.note else ""
+        parts.append(f"Rate: {scenario.time.flows_per_year:.3g} flows a year{note}.")
+    own = [name for name in given if given[name] == ranges[name] and not flows.inputs[name].wraps]
+    if flows.ensemble.by_influence[0].name in own or any(about_input(n).is_size for n in own):
+        parts.insert(0, "The design's own ranges, not a forecast.")
+    elif own:
+        parts.append("Uniform ranges are the design's own.")
+    return " ".join(parts)
+
+
+def describe_chance(flows: Flows) -> str:
+    """The title of a probability map."""
+    hazard = flows.ensemble.quantity.describe(flows.h_crit)
+    return f"Probability of {hazard}, {flows.scenario.describe_period()}"
+
+
+def provenance(flows: Flows, method: str, title: str) -> dict[str, Any]:
+    """Attributes for a product. `scenario` is the TOML that reproduces it."""
+    ensemble, scenario = flows.ensemble, flows.scenario
     about = ensemble.about
     source = [about.get("title") or f"{len(ensemble)} runs", about.get("source")]
     return {
         **files.stamp("hazard product"),
         "title": title,
         "method": method,
-        "h_crit": scenario.h_crit,
+        "h_crit": flows.h_crit,
+        "hazard": ensemble.quantity.describe(flows.h_crit),
         "period": scenario.describe_period(),
-        "assumptions": assumptions,
-        "limits": _limits(points),
-        "share_outside_design": points.share_outside,
-        "share_above_largest_volume": points.share_above,
-        "share_on_friction_floor": points.share_on_floor,
+        "assumptions": _assumptions(flows),
+        "limits": _limits(flows),
+        "share_outside_design": flows.share_outside,
+        "share_above_largest_volume": float(sum(flows.shares_too_large.values())),
+        "share_on_friction_floor": float(sum(flows.shares_on_floor.values())),
         "source": "; ".join(filter(None, source)),
         "comment": about.get("comment", ""),
         "scenario": scenario.to_toml(),

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from dashboard.products import Request
 from dashboard.sheet import Sheet
 from emulation import hazard
-from emulation.hazard.provenance import both_ways
+from emulation.words import both_ways
 from tests.browser.driver import MAPS, serving
 from tests.support import toy
 
@@ -62,7 +62,7 @@ def test_a_burst_of_events_queues_no_stale_frames(visit):
 
 def test_the_map_is_not_flipped_and_the_hover_says_it_both_ways(visit, fit):
     visitor, data, grid = visit().settled(), hazard.probability(fit), fit.ensemble.grid
-    colours = Sheet.of(data, grid, Request()).frames[0].rgba()
+    colours = Sheet.of(data, fit.ensemble, Request()).frames[0].rgba()
     picture = Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
     for point in INLAND, (586200, 1855500):
         row, column = grid.locate(*point)
@@ -97,8 +97,9 @@ def test_every_kind_of_distribution_draws(visit):
     visitor = visit()
     seen = [visitor.settled().maps()[0]]
     for label, options in {
-        "Volume": ["Log-normal", "Log-uniform", "Fixed"],
-        "Direction": ["Von Mises", "Sector", "Observed", "Fixed"],
+        "Volume": ["Log-normal", "Log-uniform", "Normal", "Observed", "Uniform", "Fixed"],
+        "Direction": ["Von Mises", "Sector", "Observed", "Normal", "Fixed"],
+        "Basal friction": ["Uniform", "Normal", "Log-uniform", "Pareto", "Log-normal"],
     }.items():
         for option in options:
             visitor.choose(label, option)
@@ -116,19 +117,22 @@ def test_a_period_never_borrows_the_rate_of_other_flows(visit, fit, paper):
     visitor.sees("Rate: 0.05 flows a year.")
 
 
-def test_changing_friction_rebuilds_the_lattice(visit, fit, paper):
-    visitor = visit().settled()
-    visitor.page.get_by_label("Change friction").check()
-    visitor.page.get_by_role("combobox", name="Friction").select_option("fixed")
-    visitor.page.get_by_role("textbox", name="Fixed friction").fill("7.7")
-    visitor.page.keyboard.press("Enter")
-    visitor.sees("Not applied yet")
-    with visitor.redrawn():
-        visitor.page.get_by_role("button", name="Apply").click()
-        expect(visitor.page.get_by_role("progressbar")).to_be_visible()
+def test_friction_is_live_with_a_draft_that_says_so_and_then_the_full_map(visit, fit, paper):
+    visitor = visit()
+    visitor.choose("Basal friction", "Fixed")
+    titles = """() => {
+        window.titles = new Set();
+        const title = [...Bokeh.documents[0].all_models].find((m) => m.html?.startsWith("<h2"));
+        title.properties.html.change.connect(() => titles.add(title.html.replace(/<.*?>/g, "")));
+    }"""
+    visitor.page.evaluate(titles)
+    visitor.type("Fixed basal friction", 7.7)
+    title = "Probability of flow deeper than 1 m, per flow"
+    assert visitor.page.evaluate("[...titles]") == [f"Draft: {title}", title]
     assert_shows(
         visitor, hazard.probability(fit, paper.replace(friction={"kind": "fixed", "value": 7.7}))
     )
+    expect(visitor.page.get_by_role("button", name="Apply")).to_have_count(0)
 
 
 def test_two_visitors_do_not_disturb_each_other(visit, fit, paper):

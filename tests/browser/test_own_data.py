@@ -16,7 +16,7 @@ def test_the_page_on_own_data_leads_from_a_titan2d_folder_to_a_map(ghaut, visit,
             with serving(*arguments) as (url, _):
                 visitor = visit(url=url).settled()
                 visitor.sees("Probability of flow deeper than 0.5 m")
-                assert 0.1 < visitor.maps()[0][89, 84] <= 1  # Beside the vent.
+                assert 0.1 < visitor.maps()[0][50, 87] <= 1  # Just east of the dome.
                 visitor.page.close()
         else:
             assert "Wrote" in ghaut(command, *arguments)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from dashboard.products import PAPER_METHODS
 from emulation import Scenario, hazard
-from emulation.hazard.provenance import both_ways
+from emulation.words import both_ways
 
 CHARTED = """[...Bokeh.documents[0].all_models]
     .filter((m) => m.data?.colour && m.data.xs).map((m) => m.data.xs.length)"""
@@ -27,6 +27,16 @@ def test_a_site_by_click_by_name_and_by_coordinates(visit, fit):
     assert visitor.page.evaluate(CHARTED) == [0] * 4
     visitor.type("or at", "16.9, -62.2")
     visitor.sees("16.9, -62.2: outside the simulated area")
+
+
+def test_a_sites_charts_are_of_any_two_inputs(visit):
+    visitor = visit()
+    visitor.choose("Chart by", "basal friction")
+    visitor.sees("Largest basal friction that does it")
+    visitor.choose("and by", "basal friction")
+    visitor.sees("By direction and basal friction")
+    table = pd.read_csv(visitor.download("Download CSV Causes").path())
+    assert list(table)[:3] == ["bearing", "basal_friction", "contribution"]
 
 
 def test_places(visit):
@@ -152,7 +162,7 @@ def test_downloads_are_what_the_command_line_writes(visit, ghaut, fit_file, tmp_
         ("Curve", "height"),
         ("Years", "years"),
         ("Causes", "contribution"),
-        ("Volumes", "volume"),
+        ("Threshold", "volume"),
     ):
         assert pd.read_csv(visitor.download(f"Download CSV {label}").path())[column].notna().all()
 

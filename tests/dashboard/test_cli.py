@@ -24,7 +24,7 @@ def test_predict_from_netcdf_and_from_a_table(ghaut, fit_file, held_out):
     assert data["p_exceed"].dims == ("h_crit", "run", "y", "x")
     assert {data[name].dims for name in ("mean", "lower", "upper", "p_zero")} == {("run", "y", "x")}
     np.testing.assert_array_equal(data["y"], held_out.grid.y)
-    assert np.nanmean(np.abs(data["mean"] - held_out.height[:4])) < 0.5
+    assert np.nanmean(np.abs(data["mean"] - held_out.output[:4])) < 0.5
 
 
 def test_validate(ghaut, fit_file, held_out):
@@ -61,9 +61,9 @@ def test_import_attaches_what_it_is_given(ghaut, records, montserrat, paper):
     paper.save("mine.toml")
     attached = [
         "--coastline",
-        ROOT / "data/coastline.geojson",
+        ROOT / "data/montserrat/coastline.geojson",
         "--places",
-        ROOT / "data/places.csv",
+        ROOT / "data/montserrat/places.csv",
         "--scenario",
         "mine.toml",
     ]
@@ -89,13 +89,14 @@ def test_import_attaches_what_it_is_given(ghaut, records, montserrat, paper):
         "ccw-from-east",
         *attached,
     )
-    assert "60 runs on 128 × 192 cells" in printed and "% of heights are zero" in printed
+    assert "60 runs on 128 × 192 cells" in printed and "% of values are zero" in printed
     own = Ensemble.open("own.nc")
     assert (own.landmarks.places, own.landmarks.vent) == (
         montserrat.landmarks.places,
         montserrat.landmarks.vent,
     )
-    assert own.design.inputs == montserrat.design.inputs
+    for name, each in montserrat.design.inputs.items():
+        assert own.design.inputs[name].describe() == each.describe()
     assert Scenario.default(own) == paper
 
 
@@ -133,6 +134,13 @@ def test_design(ghaut, fit_file):
         ("map FIT -o m.nc --volume 1e7 --probability 0.1", "belongs to the"),
         ("map FIT -o m.nc --product height --method count", "count gives probabilities only"),
         ("map FIT -o m.png --dem missing.tif", "no such file"),
+        ("map FIT -o m.nc --input rain=3", "do not vary rain"),
+        ("map FIT -o m.nc --input volume=big", "INPUT=VALUE"),
+        ("site FIT -o s.csv --at Plymouth --by volume", "--by belongs to"),
+        (
+            "site FIT -o s.csv --at Plymouth --product threshold --by volume --by volume",
+            "two different",
+        ),
         ("site FIT -o s.csv --at Atlantis", "no place named 'Atlantis'"),
         ("predict FIT FIT -o p.nc --method count", "cannot predict"),
         ("validate FIT", "test runs or --folds"),
@@ -160,18 +168,16 @@ def test_a_port_in_use_is_named(ghaut, fit_file):
         )
 
 
-@pytest.mark.parametrize(
-    ("code", "absent"),
-    [
-        ("import dashboard.cli", {"numpy"}),
-        (
-            "from emulation import *; from emulation.hazard import proposals",
-            {"dashboard", "matplotlib", "bokeh", "panel"},
-        ),
-    ],
-)
-def test_imports_point_one_way(code, absent):
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], cwd=ROOT, text=True
+def test_the_help_needs_no_heavy_library():
+    code = "import dashboard.cli, sys; print(*sys.modules)"
+    assert (
+        "numpy"
+        not in subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     )
-    assert not absent & set(loaded.split())
+
+
+def test_a_demonstration_is_opened_by_its_name(ghaut):
+    assert "Vent: normal about 645170 E" in ghaut(
+        "map", "colima", "--method", "count", "-o", "c.nc"
+    )
+    assert "Colima" in xr.load_dataset("c.nc").attrs["source"]

@@ -44,7 +44,7 @@ def test_rasters_put_plymouths_value_at_plymouth(ghaut, fit_file, fit):
 
 def test_the_picture_puts_a_cell_where_it_is(fit):
     data, grid = hazard.probability(fit), fit.ensemble.grid
-    sheet = Sheet.of(data, grid, Request())
+    sheet = Sheet.of(data, fit.ensemble, Request())
     axes = figure._draw(sheet, fit.ensemble.landmarks, None).axes[0]
     picture = Image.open(io.BytesIO(figure.figure(sheet, fit.ensemble.landmarks, "png")))
     assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
@@ -87,13 +87,13 @@ def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_pat
 
 def test_contours_lie_on_their_level(fit):
     data = hazard.probability(fit)
-    x, y = np.vstack(Sheet.of(data, fit.ensemble.grid, Request()).frames[0].contours()[0.01]).T
+    x, y = np.vstack(Sheet.of(data, fit.ensemble, Request()).frames[0].contours()[0.01]).T
     along = np.log10(data["probability"]).interp(x=xr.DataArray(x), y=xr.DataArray(y))
     assert float(along.median()) == pytest.approx(-2, abs=0.02)
 
 
 def test_a_coarsened_map_shows_its_worst_cells(fit):
-    frame = Sheet.of(hazard.probability(fit), fit.ensemble.grid, Request()).frames[0]
+    frame = Sheet.of(hazard.probability(fit), fit.ensemble, Request()).frames[0]
     coarse = frame.window(frame.grid.bounds, 200)
     assert coarse.values.size <= 200
     rows, columns = np.nonzero(frame.values > 0)
@@ -110,8 +110,7 @@ def test_names_stay_text(fit, paper):
     table = pd.read_csv(io.BytesIO(csv(hazard.places(fit, paper, extra=places))))
     assert table["place"].tolist()[-3:] == ["<b>=1+1", "'=1+1", r"$\bad$"]
     assert (table["longitude"] < 0).all()
-    landmarks = replace(fit.ensemble.landmarks, places=tuple(places))
-    svg = export.render(hazard.probability(fit), Request(), fit.ensemble.grid, landmarks, "svg")
+    svg = export.render(hazard.probability(fit), Request(), fit.ensemble, "svg", added=places)
     assert {place.name for place in places} <= set(ElementTree.fromstring(svg).itertext())
 
 

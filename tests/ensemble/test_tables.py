@@ -113,7 +113,7 @@ def test_an_ambiguous_or_bad_table_is_refused(read, content, message):
 
 
 def test_columns_can_be_named_and_others_are_reported(read):
-    text = "k,size,heading,viscosity,cpu\n7,1e5,20,3,9\n8,1e6,100,4,9\n"
+    text = "k,size,heading,viscosity,cpu\n7,1e5,20,3,9\n8,1e6,100,4,11\n"
     table = read(
         text,
         angles="ccw-from-east",
@@ -124,7 +124,7 @@ def test_columns_can_be_named_and_others_are_reported(read):
         "direction": [70, 350],
         "mu": [3, 4],
     }
-    assert "Not used: 'cpu'" in table.notes[-1]
+    assert "Not used, though they vary: 'cpu'" in table.notes[-1]
 
 
 def test_gu_and_berger(outside):

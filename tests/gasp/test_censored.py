@@ -4,12 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.gaussian_process.kernels import Matern
 
 from emulation import CensoredGasp, Predictive, score, truncated_normal
 from emulation.gasp import ep
+from emulation.gasp.evidence import Evidence
 from emulation.gasp.kernels import Kernel
-from emulation.gasp.likelihood import Evidence, Hyperparameters, Model, Sites
+from emulation.gasp.metric import MetricFamily, MetricKernel
+from emulation.gasp.product import ProductFamily
 from emulation.gasp.sampling import negative_normal
+from emulation.gasp.sites import Sites
 
 
 def case(seed, runs=30, inputs=2):
@@ -51,12 +55,12 @@ def test_ep_matches_the_exact_sampler(seed):
 def evidence_case():
     x, y, _, _ = case(1, runs=12)
     role = np.where(y > 0, ep.EXACT, ep.CENSORED).astype(np.int8)
-    return Evidence(Model.for_design(x, Kernel(("matern52", "squared_exponential")))), y, role
+    return ProductFamily.for_design(x, Kernel(("matern52", "squared_exponential"))), x, y, role
 
 
 def test_marginal_likelihood_matches_the_orthant_probability():
-    evidence, y, role = evidence_case()
-    k, sites = evidence.covariance(Hyperparameters(np.array([0.5, 0.7]), 0.01)), Sites.empty(12)
+    family, x, y, role = evidence_case()
+    k, sites = family.expand(np.log([0.5, 0.7, 0.01]), x).covariance, Sites.empty(12)
     got = sites.update(k, y, role, margin=np.inf, tolerance=1e-6)
     k, wet = k * sites.sd**2, y > 0
     gain = np.linalg.solve(k[wet][:, wet], k[wet][:, ~wet]).T
@@ -67,15 +71,50 @@ def test_marginal_likelihood_matches_the_orthant_probability():
     assert got == pytest.approx(expected, abs=0.05)  # EP is an approximation.
 
 
-def test_gradient_matches_finite_differences():
-    evidence, y, role = evidence_case()
-    theta, sites = np.log([0.5, 0.7, 0.01]), Sites.empty(12)
+@pytest.mark.parametrize("dry", [ep.CENSORED, ep.EXACT, ep.MISSING])
+@pytest.mark.parametrize("kernel", ["product", "metric"])
+def test_gradient_matches_finite_differences(kernel, dry):
+    family, x, y, _ = evidence_case()
+    theta = np.log([0.5, 0.7, 0.01])
+    if kernel == "metric":
+        family = MetricFamily(np.array([False, True]))
+        prior = family.prior(flexible=True, amplitude=np.array([0.4]))
+        theta = np.random.default_rng(0).normal(prior.centre, prior.spread / 2)
+    outputs = np.array([y, np.maximum(y - 0.2, 0) * 2])
+    role = np.where(outputs > 0, ep.EXACT, dry).astype(np.int8)
+    evidence = Evidence(family, x, outputs, role, theta, np.inf)
+    numeric = [
+        (evidence(theta + step)[0] - evidence(theta - step)[0]) / 0.04
+        for step in 0.02 * np.eye(len(theta))
+    ]
+    np.testing.assert_allclose(evidence(theta)[1], numeric, atol=0.06, rtol=0.01)
 
-    def loss(at):
-        return evidence.negative_log_posterior(at, y, role, sites)
 
-    numeric = [(loss(theta + step)[0] - loss(theta - step)[0]) / 0.04 for step in 0.02 * np.eye(3)]
-    np.testing.assert_allclose(loss(theta)[1], numeric, atol=0.03)
+def test_the_metric_kernel_is_a_matern_of_the_distance_round_the_circle():
+    family = MetricFamily(np.array([False, True]))
+    centre = family.prior(flexible=False, amplitude=None).centre
+    theta = family.parameters(centre)._replace(log_scale=np.log([2.0, 3.0])).flat()
+    x = np.random.default_rng(0).random((20, 2))
+    angle = 2 * np.pi * x[:, 1]
+    h = np.column_stack([np.ones(20), x[:, 0] - 0.5, np.cos(angle) / 2, np.sin(angle) / 2])
+    expected = Matern([1 / 2, 1 / 3, 1 / 3], nu=1.5)(h[:, 1:]) + h @ h.T / 2
+    kernel = MetricKernel(family.periodic, theta)
+    z, trend, _ = kernel.place(x)
+    np.testing.assert_allclose(kernel.correlation(z, z) + trend @ trend.T, expected, atol=1e-9)
+    np.testing.assert_allclose(family.expand(theta, x).covariance, expected + 0.003 * np.eye(20))
+
+
+def test_the_posterior_at_the_runs_is_that_of_the_equivalent_regression():
+    family, x, y, role = evidence_case()
+    role[3] = ep.MISSING
+    k, sites = family.expand(np.log([0.5, 0.7, 0.01]), x).covariance, Sites.empty(12)
+    sites.update(k, y, role, margin=2.0)
+    runs, values, noise = sites.observations(y, role)
+    gain = np.linalg.solve(k[runs][:, runs] + np.diag(noise), k[runs])
+    variance = sites.sd**2 * np.diag(k - k[:, runs] @ gain)
+    assert 3 not in runs
+    np.testing.assert_allclose(sites.at_runs[0], values @ gain, atol=1e-9)
+    np.testing.assert_allclose(sites.at_runs[1] ** 2, variance, atol=1e-9)
 
 
 @pytest.mark.parametrize("z", [-19.999, -20.001, -300.0, 12.0])

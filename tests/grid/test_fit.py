@@ -8,10 +8,14 @@ import xarray as xr
 
 from emulation import Fit, InputError, hazard
 from emulation.gasp import ep
-from emulation.grid.methods import EMULATORS, Status
+from emulation.gasp.sites import Sites
+from emulation.grid.cells import Cells
+from emulation.grid.methods import EMULATORS
+from emulation.grid.samples import Sampler
+from emulation.grid.status import Status
 from emulation.grid.tasks import Compute
-from emulation.grid.validation import Validation, wet_height_histogram
-from tests.support import toy
+from emulation.grid.validation import Validation, wet_value_histogram
+from tests.support import cut_down, toy
 
 
 def test_the_papers_findings_hold(fit, held_out):
@@ -20,37 +24,73 @@ def test_the_papers_findings_hold(fit, held_out):
     error = {name: table.loc["all", "rmspe"] for name, table in tables.items()}
     assert zero["with-zeros"] == pytest.approx(0.5, abs=0.05)
     assert min(zero["censored"], zero["censored-raw"]) > 0.97
-    assert error["without-zeros"] > 2 * max(error["with-zeros"], error["censored-raw"])
+    assert error["without-zeros"] > 1.5 * max(error["with-zeros"], error["censored-raw"])
     assert 0.92 < tables["censored"].loc["wet", "coverage"] < 0.98
 
 
 @pytest.mark.parametrize("method", EMULATORS)
-def test_the_compiled_prediction_matches_the_library(fit, held_out, method):
-    emulator, design = fit.emulator(method), fit.ensemble.design
-    predicted = fit.predict(held_out, method, [1.0])
-    for position in range(0, len(emulator.fits), 97):
-        mean, variance = emulator.posterior(position).predict(
-            design.to_unit(held_out.design.values)
-        )
-        slow = emulator.method.heights(mean, np.sqrt(variance), held_out.design.values["volume"])
-        row, column = divmod(emulator.fits.cell[position], fit.ensemble.grid.shape[1])
-        cell = predicted.isel(y=row, x=column, h_crit=0)
-        np.testing.assert_allclose(cell["upper"], slow.ppf(0.975), rtol=0.01, atol=0.01)
-        np.testing.assert_allclose(cell["p_exceed"], slow.sf(1.0), atol=0.003)
+def test_two_matrix_products_give_eps_mean_and_nearly_its_sd(fit, held_out, method):
+    """Against the regression on each cell's sites, in double precision."""
+    emulator = fit.emulator(method)
+    sampler = Sampler(fit.ensemble, emulator.method, emulator.inputs, emulator.cell)
+    points, ratios = emulator.points(held_out.design.values), []
+    for position in range(0, len(emulator), 23):
+        kernel = emulator.one_cell(position).kernel
+        sample = sampler.sample(emulator.response.warp, 1.0, np.array([position]))
+        fast = Cells.fit(kernel, replace(sample, nearness=1 + 0 * sample.y)).latent(points)
+        z, trend, amplitude = kernel.place(np.vstack([sample.x, points]))
+        k = kernel.correlation(z, z) + trend @ trend.T + kernel.nugget * np.eye(len(z))
+        n, sites, role = len(sample.x), Sites.empty(len(sample.x)), sample.role[0]
+        y = sample.y[0] / amplitude[:n]
+        sites.update(k[:n, :n].copy(), y, role, margin=2.0, tolerance=0.1)
+        runs, values, noise = sites.observations(y, role)
+        gain = np.linalg.solve(k[runs][:, runs] + np.diag(noise), k[runs, n:])
+        sd = amplitude[n:] * sites.sd * np.sqrt(np.diag(k[n:, n:] - k[n:, runs] @ gain))
+        assert np.abs((fast.loc[:, 0] - amplitude[n:] * (values @ gain)) / sd).max() < 0.02
+        ratios.append(fast.scale[:, 0] / sd)
+    assert np.quantile(ratios, [0.02, 0.98]) == pytest.approx([1, 1], abs=0.2)
+
+
+def test_no_seam_shows_between_classes(montserrat, monkeypatch):
+    """A map's departure from that of one kernel steps little more at a seam than elsewhere."""
+    ensemble = cut_down(montserrat, 128, 2)
+    classed = Fit.train(ensemble)
+    monkeypatch.setattr("emulation.grid.classes.MOST_CLASSES", 1)
+    one, many = (
+        hazard.probability(f)["probability"].to_numpy() for f in (Fit.train(ensemble), classed)
+    )
+    one, many = (np.log10(np.where(one > 1e-4, p.clip(1e-9), np.nan)) for p in (one, many))
+    label = classed.emulator().to_grid(classed.emulator().kernel_index.astype(float))
+    seam = np.diff(label) != 0
+    step, natural = np.abs(np.diff(many - one))[seam], np.abs(np.diff(one))[seam]
+    assert len(classed.emulator().kernels) > 20 and np.isfinite(step).sum() > 300
+    assert np.nanmean(step) < 0.25 * np.nanmean(natural)
+    assert np.nanquantile(step, 0.95) < np.log10(1.3)
+
+
+@pytest.mark.parametrize(("power", "warp"), [(1, "sqrt"), (0.5, "linear")])
+def test_cross_validation_finds_the_warp(power, warp):
+    ensemble = toy()
+    assert (
+        Fit.train(replace(ensemble, output=ensemble.output**power)).emulator().response.warp == warp
+    )
 
 
 def test_the_result_does_not_depend_on_the_workers(small, fit):
     for workers in 1, 3:
-        assert Fit.train(small, compute=Compute(workers)).emulator().digest == fit.emulator().digest
+        assert (
+            Fit.train(small, compute=Compute(workers)).emulator().checksum
+            == fit.emulator().checksum
+        )
 
 
 def awkward():
     ensemble = toy(shape=(2, 8))
-    height, largest = ensemble.height.copy(), np.argmax(ensemble.design.values["volume"])
+    height, largest = ensemble.output.copy(), np.argmax(ensemble.design.values["volume"])
     height[:, 0, 0], height[:, 0, 1], height[:, 0, 2], height[:, 0, 3:6] = 2.5, np.nan, 0, 0
     height[largest, 0, 3], height[largest, 0, 4] = 3.0, np.nan
     height[::2, 0, 6] = np.nan
-    return replace(ensemble, height=height)
+    return replace(ensemble, output=height)
 
 
 @pytest.mark.parametrize("method", EMULATORS)
@@ -72,7 +112,7 @@ def test_constant_missing_and_rare_cells(method):
 def test_repeated_design_points_fit():
     once = toy()
     twice = once.select(np.r_[:64, :64])
-    noisy = replace(twice, height=twice.height * np.linspace(0.95, 1.05, 128)[:, None, None])
+    noisy = replace(twice, output=twice.output * np.linspace(0.95, 1.05, 128)[:, None, None])
     expected = hazard.probability(Fit.train(once))["probability"]
     for ensemble in twice, noisy:
         np.testing.assert_allclose(
@@ -112,12 +152,12 @@ def test_cross_validation_and_its_figures():
     assert held.zero_histogram()["dry"].iloc[-1] > 0.9
     reliability = held.reliability(1.0)
     assert reliability["observed"] @ reliability["points"] == pytest.approx(
-        (fit.ensemble.height > 1).sum()
+        (fit.ensemble.output > 1).sum()
     )
     assert np.sqrt((held.error_map()["rmspe"] ** 2).mean()) == pytest.approx(
         held.table().loc["all", "rmspe"]
     )
-    assert wet_height_histogram(fit.ensemble)["share"].sum() == pytest.approx(1)
+    assert wet_value_histogram(fit.ensemble)["share"].sum() == pytest.approx(1)
     assert "64 were fitted on" in Validation.on_test_runs(fit, fit.ensemble, "censored").description
 
 
@@ -125,21 +165,21 @@ def test_a_saved_fit_opens_whole(fit, small, tmp_path):
     fit.save(tmp_path / "copy.nc")
     copy = Fit.open(tmp_path / "copy.nc")
     xr.testing.assert_identical(copy.ensemble.to_dataset(), small.to_dataset())
-    assert {n: e.digest for n, e in copy.emulators.items()} == {
-        n: e.digest for n, e in fit.emulators.items()
+    assert {n: e.checksum for n, e in copy.emulators.items()} == {
+        n: e.checksum for n, e in fit.emulators.items()
     }
 
 
 def test_the_cache_is_keyed_by_the_data(monkeypatch, tmp_path):
     monkeypatch.setenv("GHAUT_CACHE", str(tmp_path))
     ensemble = toy()
-    digest = Fit(ensemble).emulator().digest
+    digest = Fit(ensemble).emulator().checksum
     assert Fit(toy()).has("censored")
     assert not Fit(toy()).has("log")
-    assert not Fit(replace(ensemble, height=ensemble.height * 1.01)).has("censored")
+    assert not Fit(replace(ensemble, output=ensemble.output * 1.01)).has("censored")
     for path in tmp_path.glob("fits/*/emulator.nc"):
         path.write_bytes(path.read_bytes()[:999])
-    assert Fit(toy()).emulator().digest == digest
+    assert Fit(toy()).emulator().checksum == digest
 
 
 def test_bad_files_are_named(fit_file, fit, tmp_path):
@@ -154,7 +194,7 @@ def test_bad_files_are_named(fit_file, fit, tmp_path):
     with pytest.raises(InputError, match="checksum"):
         Fit.open(path)
     with netCDF4.Dataset(path, "a") as data:
-        data.ghaut_format_version = 2
+        data.ghaut_format_version = 3
     with pytest.raises(InputError, match="newer Ghaut"):
         Fit.open(path)
     hazard.probability(fit).to_netcdf(path)

@@ -19,7 +19,7 @@ def runs(montserrat, tmp_path_factory):
     """An ensemble file of many tasks, and the digest of its fit."""
     ensemble, path = cut_down(montserrat, 128, 2), tmp_path_factory.mktemp("runs") / "runs.nc"
     ensemble.save(path)
-    return ensemble, path, Fit.train(ensemble).emulator().digest
+    return ensemble, path, Fit.train(ensemble).emulator().checksum
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -37,7 +37,7 @@ def test_an_interrupted_fit_keeps_the_old_file_and_resumes(runs, tmp_path, how):
     log = start("fit", path, "-o", output, cache=cache).communicate()[1]
     assert log.startswith("Resuming censored: ")
     assert int(log.split()[2].rstrip("%")) >= 30
-    assert Fit.open(output).emulator().digest == digest
+    assert Fit.open(output).emulator().checksum == digest
     assert not list(cache.glob("checkpoints/*/*"))
 
 
@@ -97,11 +97,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_fit(runs):
             client.wait_for_workers(2, timeout=60)
 
             def kill_midway(label, done, total):
-                if done == total // 3:
+                if done >= total // 3:
                     workers[0].kill()
 
             compute = Compute(scheduler=cluster.scheduler_address, progress=kill_midway)
-            assert Fit.train(ensemble, compute=compute).emulator().digest == digest
+            assert Fit.train(ensemble, compute=compute).emulator().checksum == digest
             assert workers[0].poll() == -signal.SIGKILL
         finally:
             for worker in workers:

@@ -1,49 +1,126 @@
-"""The paper's Monte Carlo integral: slow, and plainly right. The benchmarks use it too."""
+"""The paper's Monte Carlo integral over `predict`: slow, and plainly right.
+
+It draws from scipy.stats, and shares nothing with Ghaut's events. The benchmarks use it too.
+"""
 
 import numpy as np
-from scipy.stats import qmc
+import shapely
+from scipy import stats
 
+from emulation import Scenario
 from emulation.grid.prediction import evaluate
 
 
-def draws(ensemble, scenario, count):
-    """Flows of a scenario, friction included, and their weights. Large flows are oversampled."""
-    u = qmc.Sobol(3 + len(scenario.inputs), seed=1).random_base2(int(np.ceil(np.log2(count))))[
-        :count
+def _quantiles(given, over, u):
+    match given.kind:
+        case "pareto" | "lognormal":
+            law = (
+                stats.pareto(given.shape, scale=given.minimum)
+                if given.kind == "pareto"
+                else stats.lognorm(given.sigma_log10 * np.log(10), scale=given.median)
+            )
+            return law.ppf(u * law.cdf(given.maximum or np.inf))
+        case "loguniform":
+            return stats.loguniform(given.minimum, given.maximum).ppf(u)
+        case "uniform" if given.minimum is None:
+            return u * over.period
+        case "uniform":
+            return given.minimum + u * (given.maximum - given.minimum)
+        case "normal":
+            return stats.norm(given.mean, given.sd).ppf(u)
+        case "von_mises":
+            angles = np.linspace(-np.pi, np.pi, 20_001)
+            angle = np.interp(u, stats.vonmises(given.concentration).cdf(angles), angles)
+            return given.bearing + angle / (2 * np.pi) * (over.period or 360)
+        case "sector":
+            return given.start + u * ((given.end - given.start) % (over.period or 360))
+        case "observed":
+            shares = np.cumsum(given.counts) / sum(given.counts)
+            return np.array(given.values)[np.searchsorted(shares, u)]
+    return np.full(len(u), given.value)
+
+
+def _vent(vent, u):
+    """Positions, and the weights that go with them."""
+    if vent.kind == "normal":
+        spread = [vent.sd, vent.sd_y or vent.sd]
+        return stats.norm([vent.x, vent.y], spread).ppf(u), 1.0
+    if vent.kind == "raster":
+        weights = np.array(vent.weights)
+        row, column = (u[:, ::-1] * weights.shape).T
+        position = [vent.west + vent.cell_size * column, vent.north - vent.cell_size * row]
+        return np.transpose(position), weights[row.astype(int), column.astype(int)]
+    shapes = [
+        shapely.Polygon(area.polygon)
+        if area.polygon
+        else shapely.Point(area.x, area.y).buffer(area.radius)
+        for area in vent.areas
     ]
-    power = 3 if scenario.volume.kind == "pareto" else 1
-    volume = (
-        scenario.volume.value
-        if scenario.volume.kind == "fixed"
-        else scenario.volume.ppf(1 - u[:, 0] ** power)
-    )
-    design = ensemble.design.inputs["volume"]
-    values = {"volume": np.clip(volume + np.zeros(count), design.low, design.high)}
-    if scenario.direction:
-        bearings, mass = scenario.direction.points()
-        values["direction"] = bearings[np.searchsorted(np.cumsum(mass), u[:, 1])]
-    for column, (name, linked) in enumerate(scenario.linked.items(), 2):
-        values[name] = linked.ppf(u[:, column], values["volume"])
-    weights = u[:, 0] ** (power - 1)
-    return values, weights / weights.sum()
+    low, high = shapely.total_bounds(shapes).reshape(2, 2)
+    position = low + u * (high - low)
+    inside = [shapely.contains_xy(shape, position) / shape.area for shape in shapes]
+    return position, np.array([area.weight for area in vent.areas]) @ inside
 
 
-def monte_carlo(fit, scenario, method="censored", count=4096):
+def draws(ensemble, scenario, count):
+    """Flows of a scenario and their weights. A Pareto's large flows are oversampled."""
+    scenario, inputs = scenario.completed(ensemble), ensemble.design.inputs
+    cube = stats.qmc.Sobol(len(inputs), seed=1).random(count).clip(1e-9, 1 - 1e-9)
+    columns, values, weights = dict(zip(inputs, cube.T, strict=True)), {}, np.ones(count)
+    for name, given in scenario.distributions.items():
+        u = columns[name]
+        if given.kind == "pareto":
+            u, weights = 1 - u**3, weights * u**2
+        if given.kind != "volume_relation":
+            values[name] = _quantiles(given, inputs[name], u)
+    for name, given in scenario.distributions.items():
+        if given.kind == "volume_relation":
+            leader = inputs[given.given]
+            values[name] = given.ppf(
+                columns[name], values[leader.name].clip(leader.low, leader.high)
+            )
+    if vent := scenario.vent:
+        position, density = _vent(vent, np.column_stack([columns[name] for name in vent.inputs]))
+        values |= dict(zip(vent.inputs, position.T, strict=True))
+        weights = weights * density
+    kept = weights > 0
+    return {name: column[kept] for name, column in values.items()}, weights[kept] / weights.sum()
+
+
+def monte_carlo(fit, scenario=None, method="censored", count=16_384):
+    scenario = (scenario or Scenario.default(fit.ensemble)).completed(fit.ensemble)
     values, weights = draws(fit.ensemble, scenario, count)
-    each = evaluate(fit.emulator(method), values, lambda h: [h.sf(scenario.h_crit)], 1, fit.compute)
-    return np.tensordot(weights.astype(np.float32), each[0], 1)
+    total = 0
+    for part in np.array_split(np.arange(len(weights)), len(weights) // 4096 + 1):
+        some = {name: column[part] for name, column in values.items()}
+        each = evaluate(
+            fit.emulator(method), some, lambda p: [p.p_worse(scenario.h_crit)], 1, fit.compute
+        )
+        total = total + np.tensordot(weights[part], each[0], 1)
+    return total
 
 
 def l1_error(found, expected):
     return np.nansum(np.abs(np.asarray(found) - expected)) / np.nansum(expected)
 
 
+def worst_ratio(found, expected, above):
+    """The greatest factor between two maps, at the cells where either is above some chance."""
+    pair = np.array([found, expected])
+    matter = pair[:, (pair > above).any(axis=0)].clip(1e-30)
+    return (matter.max(axis=0) / matter.min(axis=0)).max(initial=1)
+
+
 CASES = {
     "wide": {},
-    "shallow": {"h_crit": 0.2},
+    "shallow": {"h_crit": 0.1},
     "narrow": {
         "volume": {"kind": "lognormal", "median": 3e6, "sigma_log10": 0.05},
         "direction": {"kind": "von_mises", "bearing": 250, "concentration": 200},
+    },
+    "middling": {
+        "volume": {"kind": "lognormal", "median": 1e7, "sigma_log10": 0.5},
+        "direction": {"kind": "von_mises", "bearing": 0, "concentration": 4},
     },
     "fixed": {
         "volume": {"kind": "fixed", "value": 2.3e7},
@@ -54,6 +131,7 @@ CASES = {
         "direction": {"kind": "fixed", "bearing": 187},
         "friction": {"kind": "fixed", "value": 11},
     },
+    "a quarter": {"direction": {"kind": "sector", "start": 225, "end": 315}},
     "across north": {"direction": {"kind": "sector", "start": 340, "end": 20}},
     "observed": {
         "volume": {"kind": "loguniform", "minimum": 1e6, "maximum": 5e9},
@@ -63,11 +141,6 @@ CASES = {
     "fixed and small, wide friction": {
         "volume": {"kind": "fixed", "value": 3e5},
         "direction": {"kind": "fixed", "bearing": 250},
-        "friction": {"kind": "uniform", "minimum": 5, "maximum": 26},
-    },
-    "fixed, wide friction": {
-        "volume": {"kind": "fixed", "value": 2e6},
-        "direction": {"kind": "fixed", "bearing": 97},
         "friction": {"kind": "uniform", "minimum": 5, "maximum": 26},
     },
 }

@@ -5,13 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from emulation import Fit, InputError, Scenario, hazard
 from emulation.ensemble.geometry import Place
-from emulation.grid.methods import Status
+from emulation.grid.prediction import evaluate
+from emulation.grid.status import Status
+from emulation.hazard.locating import find_site
 from emulation.hazard.proposals import next_runs
-from emulation.hazard.provenance import both_ways
-from emulation.hazard.sites import find_site
+from emulation.words import both_ways
 from tests.hazard.reference import draws, l1_error
 from tests.support import onset, toy
 
@@ -56,7 +58,7 @@ def test_flows_toward_plymouth_cause_its_hazard(fit, paper):
     assert 220 < by_bearing.idxmax() < 310
 
 
-@pytest.mark.parametrize("chance", [0.3, 0.01])
+@pytest.mark.parametrize("chance", [0.1, 0.01])
 def test_the_height_map_inverts_the_probability_map(fit, scenario, chance):
     height, grid = (
         hazard.height(fit, scenario, probability=chance)["height"].to_numpy(),
@@ -83,11 +85,15 @@ def test_the_bounds_enclose_the_map_and_match_brute_force(fit, paper):
     )
     assert np.nanmin(np.diff(ordered, axis=0)) >= 0
     assert "simulator's own error" in maps.attrs["note"]
-    emulator, (values, weights) = fit.emulator(), draws(fit.ensemble, fixed, 2048)
-    patch, fits = emulator.part(0, len(emulator.fits))
-    mean, variance = patch.latent(fits, fit.ensemble.design.to_unit(values).T)
-    shifted = emulator.method.heights(mean + 1.645 * variance**0.5, variance**0.5, values["volume"])
-    assert l1_error(maps["high"], emulator.to_grid(shifted.sf(1.0) @ weights)) < 0.02
+    values, weights = draws(fit.ensemble, fixed, 8192)
+
+    def shifted(prediction):
+        mean, sd = prediction.latent.loc, prediction.latent.scale
+        return [stats.norm.sf(1.0, mean + shift * sd, sd) for shift in (-1.645, 1.645)]
+
+    each = evaluate(fit.emulator(), values, shifted, 2, fit.compute)
+    for name, expected in zip(("low", "high"), np.tensordot(each, weights, (1, 0)), strict=True):
+        assert l1_error(maps[name], expected) < 0.02
 
 
 def test_one_flow_is_the_prediction_of_that_run(fit, paper):
@@ -111,8 +117,31 @@ def test_the_threshold_volume_has_a_known_answer():
     np.testing.assert_allclose(
         np.log10(found["volume"].sel(chance=0.5)), onset(6)[3] + 1, atol=0.03
     )
-    np.testing.assert_array_equal(found["run_height"], fit.ensemble.height[:, 0, 3])
+    np.testing.assert_array_equal(found["run_height"], fit.ensemble.output[:, 0, 3])
     assert np.isinf(hazard.threshold_volume(fit, Scenario(h_crit=99.0), (300, 0))["volume"]).all()
+
+
+def test_the_threshold_and_the_causes_are_of_any_two_inputs():
+    """√h = log₁₀ V − onset + (16 − friction) / 8, so friction's threshold is its largest value."""
+    fit = Fit.train(toy(128, change=lambda v: (16 - v["basal_friction"]) / 8))
+    scenario, site = Scenario(h_crit=1.0), (300, 0)
+    found = hazard.threshold_volume(fit, scenario, site, inputs=["basal_friction", "volume"])
+    expected = 16 + 8 * (np.log10(found["volume"]) - onset(6)[3] - 1)
+    largest = found["basal_friction"].sel(chance=0.5)
+    within = (expected > 9) & (expected < 23)
+    np.testing.assert_allclose(largest[within], expected[within], atol=0.3)
+    assert np.isinf(largest[expected < 7]).all()
+    assert found.attrs["title"].startswith(
+        "Largest basal friction that brings flow deeper than 1 m"
+    )
+    causes = hazard.disaggregation(fit, scenario, site, inputs=["bearing", "basal_friction"])
+    by_friction = causes["contribution"].sum("bearing")
+    share = (8 - onset(6)[3] - 1 + (16 - by_friction["basal_friction"]) / 8) / 4
+    np.testing.assert_allclose(by_friction, share / len(share), atol=0.001)
+    alone = hazard.disaggregation(fit, scenario, site, inputs=["volume"])["contribution"]
+    assert alone.dims == ("volume",) and alone.sum() == pytest.approx(by_friction.sum().item())
+    with pytest.raises(InputError, match="do not vary rain"):
+        hazard.disaggregation(fit, scenario, site, inputs=["rain"])
 
 
 def test_change_and_comparison_are_made_of_the_plain_maps(fit, paper):
@@ -133,16 +162,18 @@ def test_change_and_comparison_are_made_of_the_plain_maps(fit, paper):
 
 def test_places_without_an_answer_say_why(fit, paper):
     table = hazard.places(
-        fit, paper, extra=[Place("edge", *fit.ensemble.grid.bounds[:2])]
+        fit,
+        paper,
+        extra=[Place("edge", *fit.ensemble.grid.bounds[:2]), Place("Antigua", 63e4, 189e4)],
     ).to_dataframe()
-    assert table.loc[["St Peter's", "Brades", "edge"], "status"].tolist() == [
+    assert table.loc[["St Peter's", "Antigua", "edge"], "status"].tolist() == [
         "no run reached here",
         "outside the simulated area",
         "no data",
     ]
     assert table["probability"].notna().tolist() == (table["status"] == "fitted").tolist()
     for product in hazard.disaggregation, hazard.threshold_volume:
-        found = product(fit, paper, "Brades")
+        found = product(fit, paper, (63e4, 189e4))
         assert found.attrs["status"] == "outside the simulated area"
         assert found[next(iter(found))].isnull().all()
 
@@ -151,7 +182,7 @@ def test_counting(montserrat, fit):
     paper = Scenario.default(montserrat)
     counted = hazard.probability(Fit(montserrat), paper, "count")
     assert counted.attrs["effective_sample_size"] == pytest.approx(22, abs=1)
-    assert (counted["status"] == Status.NO_RUN_REACHED).sum() == 3970
+    assert (counted["status"] == Status.NO_RUN_REACHED).sum() == 9747
     for change in (
         {"direction": {"kind": "fixed", "bearing": 0}},
         {"direction": {"kind": "sector", "start": 0, "end": 30}},
@@ -165,12 +196,12 @@ def test_counting(montserrat, fit):
 
 def test_counting_has_a_known_answer_and_skips_missing_runs():
     ensemble = toy(1024)
-    height = ensemble.height.copy()
+    height = ensemble.output.copy()
     height[np.random.default_rng(0).random(1024) < 0.3, 1], height[5:, 2] = np.nan, np.nan
     scenario = Scenario().replace(
         volume={"kind": "pareto", "minimum": 1e4, "shape": 0.3}, h_crit=0.25
     )
-    found = hazard.probability(Fit(replace(ensemble, height=height)), scenario, "count")[
+    found = hazard.probability(Fit(replace(ensemble, output=height)), scenario, "count")[
         "probability"
     ]
     expected = 10 ** (-0.3 * (onset(6) + 0.5 - 4))

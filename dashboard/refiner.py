@@ -1,0 +1,49 @@
+"""Making a visitor's final frame in the background, while its draft stands on the page."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from emulation import Fit
+from emulation.grid.tasks import Compute
+
+# One at a time, as each uses every core, and the next may want the same events.
+LANE = ThreadPoolExecutor(1, "refining")
+
+Frame = TypeVar("Frame")
+
+
+@dataclass
+class _Attempt(Generic[Frame]):
+    key: object
+    abandoned: threading.Event = field(default_factory=threading.Event)
+    future: Future[Frame] = field(init=False)
+
+
+class Refiner(Generic[Frame]):
+    """One visitor's. What was predicted before an attempt was abandoned is kept."""
+
+    def __init__(self, fit: Fit):
+        self._fit = fit
+        self._attempt: _Attempt[Frame] | None = None
+
+    def result(self, key: object, make: Callable[[Fit], Frame]) -> Frame | None:
+        """Start to `make` the frame for a key, if need be. None until it is done."""
+        attempt = self._attempt
+        if attempt is None or attempt.key is not key:
+            self.abandon()
+            attempt = self._attempt = _Attempt(key)
+            fit = self._fit.using(Compute(abandoned=attempt.abandoned.is_set))
+            attempt.future = LANE.submit(make, fit)
+        if attempt.abandoned.is_set() or not attempt.future.done():
+            return None
+        self._attempt = None
+        return attempt.future.result()
+
+    def abandon(self) -> None:
+        """Free the cores for the next draft."""
+        attempt, self._attempt = self._attempt, None
+        if attempt:
+            attempt.abandoned.set()

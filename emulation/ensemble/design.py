@@ -1,0 +1,212 @@
+"""The Design: the value of each input in each run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from emulation.arrays import Array
+from emulation.ensemble import units
+from emulation.ensemble.familiar import about_input, listing_order
+from emulation.ensemble.inputs import SCALES, Input, check_values
+from emulation.errors import InputError
+
+MAX_INPUTS = 12
+# An input is tied to another that leaves under this share of its variance unexplained.
+_TIED = 0.07
+
+
+def _unevenness(values: Array) -> float:
+    """The mean gap between sorted values, scaled to [0, 1], and evenly spaced ones."""
+    ordered = np.sort(values)
+    scaled = (ordered - ordered[0]) / (ordered[-1] - ordered[0])
+    return float(np.abs(scaled - np.linspace(0, 1, len(scaled))).mean())
+
+
+def _sampled_arc(values: Array, period: float) -> tuple[float, float]:
+    """The whole turn, unless the runs leave a clear gap in it."""
+    turns = np.unique(values % period)
+    gaps = np.diff(turns, append=turns[0] + period)
+    widest, count = int(np.argmax(gaps)), len(turns)
+    # Random values all round the circle leave a gap this wide once in 150 designs.
+    if gaps[widest] <= period * min((np.log(count) + 5) / count, 1 / 3):
+        return 0.0, period
+    span = period - gaps[widest]
+    margin = min(span / (len(values) - 1), gaps[widest] / 4)
+    low = (turns[(widest + 1) % count] - margin) % period
+    return float(low), float(low + span + 2 * margin)
+
+
+def sampled_range(values: Array, scale: str) -> tuple[float, float]:
+    """The range of the runs, widened by one spacing, but never through zero."""
+    least, most = float(values.min()), float(values.max())
+    step = 1 / (len(values) - 1)
+    low, high = Input("", least, most, scale=scale).from_unit([-step, 1 + step]).tolist()
+    return (least / 2 if low <= 0 <= least else low), (most / 2 if most <= 0 <= high else high)
+
+
+def _follows(follower: Array, leader: Array) -> bool:
+    basis = np.vander(leader, 4 if len(leader) >= 12 else 2)
+    residual = follower - basis @ np.linalg.lstsq(basis, follower)[0]
+    return len(leader) > 4 and bool(residual.var() < _TIED * follower.var())
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Each input's value in each run, and any declared range, scale, unit or period.
+
+    A declared scale says that the runs are even on it. What is not declared comes from a familiar
+    name, or else from the runs themselves.
+    """
+
+    values: Mapping[str, Array]
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    scales: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    periods: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.values) <= MAX_INPUTS:
+            raise InputError(
+                f"There are {len(self.values)} inputs; expected 1 to the limit of {MAX_INPUTS}."
+            )
+        declared = {*self.ranges, *self.scales, *self.units, *self.periods}
+        if unknown := declared - set(self.values):
+            raise InputError(
+                f"{min(unknown)} is described, but is not among the inputs: "
+                f"{', '.join(self.values)}."
+            )
+        for name, period in self.periods.items():
+            if not 0 < period < np.inf or self.scales.get(name, "linear") != "linear":
+                raise InputError(f"The period of {name} must be positive, and its scale linear.")
+        for name, values in self.values.items():
+            check_values(name, values, self.scales.get(name, "linear"))
+        for name in self.ranges:
+            each = self.input(name)
+            if (np.abs(each.to_unit(self.values[name]) - 0.5) > 0.501).any():  # Tables round.
+                raise InputError(f"Some runs' {name} is outside its range, {each.describe()}.")
+
+    def __len__(self) -> int:
+        return len(next(iter(self.values.values())))
+
+    def _unit(self, name: str) -> str:
+        return self.units.get(name) or about_input(name).unit
+
+    def _period(self, name: str) -> float | None:
+        span = np.ptp(self.ranges.get(name, self.values[name]))
+        # No other angle of a flow ranges over most of a turn.
+        turns = self._unit(name) == "degree" and 270 < span <= 360
+        return self.periods.get(name) or about_input(name).period or (360.0 if turns else None)
+
+    def _scale(self, name: str) -> str:
+        if self._period(name):
+            return "linear"
+        if scale := self.scales.get(name) or about_input(name).scale:
+            return scale
+        values = self.values[name]
+        if min(values.min(), *self.ranges.get(name, [np.inf])) <= 0 or not self.varies(name):
+            return "linear"
+        return "log" if _unevenness(np.log(values)) < _unevenness(values) - 0.02 else "linear"
+
+    def input(self, name: str) -> Input:
+        """Any of the inputs, emulated or not. One that never varies has a range of no width."""
+        values, period = self.values[name], self._period(name)
+        traits = self._unit(name), self._scale(name), period
+        if name in self.ranges:
+            return Input.declared(name, self.ranges[name], *traits)
+        if not self.varies(name):
+            return Input(name, float(values[0]), float(values[0]), *traits)
+        low, high = _sampled_arc(values, period) if period else sampled_range(values, traits[1])
+        return Input(name, low, high, *traits)
+
+    def varies(self, name: str) -> bool:
+        """Whether the runs differ in an input."""
+        values, period = self.values[name], self._period(name)
+        return bool(np.ptp(values % period if period else values) > 0)
+
+    @cached_property
+    def tied(self) -> dict[str, str]:
+        """Each input that all but follows from another, whose effects cannot be parted from it."""
+        varying = [self.input(name) for name in self.values if self.varies(name)]
+        unit = {each.name: each.to_unit(self.values[each.name]) for each in varying}
+
+        def precedence(name: str) -> tuple[bool, float]:
+            values = self.values[name]
+            return not about_input(name).is_size, -np.ptp(values) / np.abs(values).max()
+
+        names = sorted((each.name for each in varying if not each.period), key=precedence)
+        tied: dict[str, str] = {}
+        for i, name in enumerate(names):
+            for leader in names[:i]:
+                if leader not in tied and _follows(unit[name], unit[leader]):
+                    tied.setdefault(name, leader)
+        return tied
+
+    @cached_property
+    def inputs(self) -> dict[str, Input]:
+        """The emulated inputs: those that vary, and are not tied to another."""
+        names = sorted(self.values, key=listing_order)
+        return {n: self.input(n) for n in names if self.varies(n) and n not in self.tied}
+
+    def find(self, name: str) -> Input:
+        """An emulated input, by its name or its column's."""
+        for each in self.inputs.values():
+            if name in (each.name, each.column):
+                return each
+        raise InputError(f"These runs do not vary {name}. They vary {', '.join(self.inputs)}.")
+
+    def to_unit(self, values: Mapping[str, Array]) -> Array:
+        """(runs, inputs) for the emulated inputs."""
+        missing = [name for name in self.inputs if name not in values]
+        if missing:
+            raise InputError(f"The runs give no {' or '.join(missing)}, which this fit needs.")
+        return np.column_stack([each.to_unit(values[name]) for name, each in self.inputs.items()])
+
+    @cached_property
+    def unit(self) -> Array:
+        """The runs themselves, as `to_unit` gives them."""
+        return self.to_unit(self.values)
+
+    def select(self, runs: Array) -> "Design":
+        """Some of the runs, within the ranges of them all."""
+        ranges = {name: (each.low, each.high) for name, each in self.inputs.items()}
+        values = {name: column[runs] for name, column in self.values.items()}
+        return replace(self, values=values, ranges=ranges)
+
+    @classmethod
+    def from_dataset(cls, data: xr.Dataset) -> "Design":
+        """Every numeric variable along `run` is an input."""
+        found = {
+            str(name): variable
+            for name, variable in data.data_vars.items()
+            if variable.dims == ("run",) and variable.dtype.kind in "iuf"
+        }
+
+        def stated(key: str) -> dict:
+            return {name: each.attrs[key] for name, each in found.items() if key in each.attrs}
+
+        for name, unit in stated("units").items():
+            units.check(name, unit, about_input(name).unit or unit)
+        return cls(
+            {name: variable.to_numpy().astype(float) for name, variable in found.items()},
+            {name: (float(a), float(b)) for name, (a, b) in stated("design_range").items()},
+            {name: scale for name, scale in stated("design_scale").items() if scale in SCALES},
+            {name: units.tidy(unit) for name, unit in stated("units").items()},
+            {name: float(period) for name, period in stated("period").items()},
+        )
+
+    def variables(self) -> dict[str, xr.Variable]:
+        """What `from_dataset` reads."""
+        variables = {}
+        for name, values in self.values.items():
+            attrs = {
+                "units": self._unit(name),
+                "long_name": about_input(name).long_name,
+                "design_range": self.ranges.get(name),
+                "design_scale": self.scales.get(name),
+                "period": self._period(name),
+            }
+            variables[name] = xr.Variable("run", values, {k: v for k, v in attrs.items() if v})
+        return variables

@@ -1,0 +1,159 @@
+"""Weighted sums over predicted events, with as many events as the sum's own error calls for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from emulation.arrays import Array
+from emulation.grid.cells import TILE
+from emulation.grid.emulator import Emulator
+from emulation.grid.tasks import Compute
+from emulation.hazard.batches import DRAFTS, KEPT, Batch
+from emulation.scenario.events import Events
+from emulation.scenario.flows import Flows
+
+MOST_EVENTS = 2**17
+MOST_BYTES = 3_000_000_000
+# Events are doubled until each half of them is this close to the whole: summed over the cells, and
+# at any one cell that matters. The whole is about twice as close to the truth.
+_TOLERANCE, _CELL_TOLERANCE, _MATTERS = 0.025, 0.6, 1e-3
+_SELDOM = 1e-4  # A threshold passed less often than this does not call for endless events.
+_BATCH = 1024
+# A narrow scenario needs new events at every step of a slider, but few show its shape.
+_NARROW_DRAFT, _WIDE_DRAFT = 48, 512
+_TRIAL_TILES = 32
+_TRIAL_QUANTILE = 0.4  # Of the wet values: the threshold at which the sum is tried.
+_ROWS_A_THREAD = 20_000
+
+
+def _least_events(emulator: Emulator, events: Events) -> int:
+    """More where they cost little, for the sake of the rare flows that reach far cells."""
+    if events.dimensions < 2:
+        return 512 if events.dimensions else 2
+    return 4096 if len(emulator) > 8000 else 8192 if len(emulator) > 4000 else 16_384
+
+
+def _doublings(least: int) -> Iterator[list[range]]:
+    """The spans of the batches that make the first half, the second, and then each doubling."""
+    start, stop = 0, least // 2
+    while stop <= MOST_EVENTS:
+        yield [range(first, min(first + _BATCH, stop)) for first in range(start, stop, _BATCH)]
+        start, stop = stop, 2 * stop
+
+
+class _Trial:
+    """The sum at a sample of cells, as events are added.
+
+    Its threshold is the ensemble's, not the scenario's: were the events to change with h_crit,
+    a higher threshold could have a higher chance.
+    """
+
+    def __init__(self, emulator: Emulator):
+        step = max(len(emulator.tiles) // _TRIAL_TILES, 1)
+        self._tiles = np.arange(step // 2, len(emulator.tiles), step)
+        positions = emulator.tiles[self._tiles]
+        threshold = np.full(positions.shape, emulator.ensemble.wet_quantile(_TRIAL_QUANTILE))
+        self._levels = emulator.response.part(positions).level(threshold).astype(np.float32)
+        self._total = np.zeros_like(self._levels)
+
+    def agrees(self, added: Sequence[Batch], weights: Array) -> bool:
+        """Whether the batches just added, which double the events, agree with those before."""
+        before, new = self._total, np.zeros_like(self._total)
+        for batch in added:
+            batch.add(weights, self._tiles, self._levels, 0.0, new)
+        self._total = before + new
+        earlier = weights[: added[0].span.start].sum()
+        if not 0 < earlier < weights.sum():
+            return False
+        whole = self._total / weights.sum()
+        gap = np.abs(before / earlier - whole)
+        close = (gap <= _CELL_TOLERANCE * whole) | (whole < _MATTERS)
+        return bool(gap.mean() <= _TOLERANCE * max(whole.mean(), _SELDOM) and close.all())
+
+
+@dataclass(frozen=True, eq=False)
+class EventSum:
+    """A scenario's events, predicted and weighted. A `draft` has fewer than its error calls for."""
+
+    emulator: Emulator
+    batches: tuple[Batch, ...]
+    weights: Array
+    compute: Compute
+    draft: bool = False
+
+    @classmethod
+    def of(
+        cls, emulator: Emulator, flows: Flows, compute: Compute, *, drafting: bool = False
+    ) -> "EventSum":
+        """If `drafting`, use what has been predicted already, or else only a few events."""
+        events, trial = Events.of(flows), _Trial(emulator)
+        few = _WIDE_DRAFT if events.is_wide else _NARROW_DRAFT
+        so_far = cls(emulator, (), np.empty(0), compute)
+        for spans in _doublings(_least_events(emulator, events)):
+            count = spans[-1].stop
+            if drafting and count > few and not all(KEPT.holds(emulator, events, s) for s in spans):
+                sketch = so_far if len(so_far) > few else cls._few(emulator, flows, compute, few)
+                return replace(sketch, draft=True)
+            added = [KEPT.batch(emulator, events, span, compute) for span in spans]
+            so_far = cls(emulator, (*so_far.batches, *added), events.weights(flows, count), compute)
+            too_large = 2 * sum(batch.nbytes for batch in so_far.batches) > MOST_BYTES
+            if trial.agrees(added, so_far.weights) or too_large:
+                break
+        return so_far
+
+    @classmethod
+    def _few(cls, emulator: Emulator, flows: Flows, compute: Compute, count: int) -> "EventSum":
+        events = Events.of(flows, shared=False)
+        batch = DRAFTS.batch(emulator, events, range(count), compute)
+        return cls(emulator, (batch,), events.weights(flows, count), compute)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def _halves(self, tiles: Array, levels: Array, shift: float) -> Array:
+        """(2, tiles, TILE): the sums over the first half of the events, and over the second."""
+        share = len(tiles) / len(self.emulator.tiles)
+        rows = share * sum(len(batch.rows) for batch in self.batches)
+        threads = min(max(int(rows // _ROWS_A_THREAD), 1), self.compute.threads)
+
+        def sum_part(first: int) -> Array:
+            own_tiles = np.ascontiguousarray(tiles[first::threads])
+            own_levels = np.ascontiguousarray(levels[first::threads], np.float32)
+            out = np.zeros((2, *own_levels.shape), np.float32)
+            for batch in self.batches:
+                half = out[2 * batch.span.start // len(self)]
+                batch.add(self.weights, own_tiles, own_levels, shift, half)
+            return out
+
+        halves = np.empty((2, len(tiles), TILE), np.float32)
+        for first, part in enumerate(self.compute.map(sum_part, range(threads))):
+            halves[:, first::threads] = part
+        return halves
+
+    def everywhere(self, levels: Array, shift: float = 0.0) -> tuple[Array, float]:
+        """P(latent > level) at every fitted cell, and the sum's own relative error over them all.
+
+        The mean is moved by `shift` sd. The error is NaN if there is only one batch.
+        """
+        emulator = self.emulator
+        tiled = np.broadcast_to(levels, len(emulator))[emulator.tiles]
+        halves = self._halves(np.arange(len(tiled)), tiled, shift).reshape(2, -1)
+        first, second = halves.take(emulator.slot, axis=1)
+        total = np.minimum((first + second) / self.weights.sum(), 1)
+        if len(self.batches) == 1:
+            return total, np.nan
+        gap = np.abs(first / self.weights[: len(self) // 2].sum() - total)
+        return total, float(gap.sum() / max(total.sum(), 1e-6))
+
+    def at(self, positions: Array, levels: Array, shift: float = 0.0) -> Array:
+        """P(latent > level), for pairs of a fitted cell's position and a level."""
+        tiles, lanes = np.divmod(self.emulator.slot[positions], TILE)
+        halves = self._halves(tiles, np.repeat(levels[:, None], TILE, axis=1), shift)
+        total = halves.sum(axis=0)[np.arange(len(lanes)), lanes]
+        return np.minimum(total / self.weights.sum(), 1)
+
+    def ceilings(self) -> Array:
+        """For every fitted cell, a level that it cannot pass."""
+        by_tile = np.max([batch.ceilings() for batch in self.batches], axis=0)
+        return by_tile[self.emulator.slot // TILE]

@@ -1,0 +1,198 @@
+"""A scenario laid over an ensemble's design: checked, and with what falls outside it measured."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from emulation.arrays import Array
+from emulation.ensemble.design import Design
+from emulation.ensemble.familiar import about_input
+from emulation.ensemble.geometry import parse_crs, same_crs
+from emulation.ensemble.inputs import Input, outside
+from emulation.ensemble.model import Ensemble
+from emulation.errors import InputError
+from emulation.scenario.distributions import Fixed, Independent, Uniform
+from emulation.scenario.marginal import Marginal
+from emulation.scenario.model import Distribution, Scenario, table_of
+from emulation.scenario.relation import Relation
+from emulation.scenario.vent import MappedVent, NormalVent, VentRaster
+
+_GIVEN = np.linspace(0, 1, 2001)
+
+
+@lru_cache(maxsize=256)
+def marginal_of(distribution: Independent, over: Input) -> Marginal:
+    """Kept, since a slider changes one distribution at a time."""
+    return distribution.marginal(over)
+
+
+@lru_cache(maxsize=8)
+def vent_points(vent: MappedVent, east: Input, north: Input) -> tuple[Array, Array]:
+    """Unit positions (points, 2), which may lie outside the design, and their masses."""
+    positions, mass = vent.points()
+    return np.column_stack([east.to_unit(positions[:, 0]), north.to_unit(positions[:, 1])]), mass
+
+
+@lru_cache(maxsize=8)
+def _vent_outside(vent: MappedVent, east: Input, north: Input) -> tuple[Array, float]:
+    """The share outside the design along each of the two inputs, and along either."""
+    unit, mass = vent_points(vent, east, north)
+    return mass @ outside(unit), float(mass @ outside(unit).any(axis=1))
+
+
+@lru_cache(maxsize=64)
+def _by_given(relation: Relation, over: Input, given: Input) -> tuple[Array, Array]:
+    """At `_GIVEN`, the chance of being outside the design, and of being held up by the floor."""
+    values = given.from_unit(_GIVEN)
+    if relation.moments(values)[1].min() < 0:
+        raise InputError(f"The variance of {over.label} is negative at some {given.label}s.")
+    return np.add(*relation.tails(over, values)), relation.held_by_floor(values)
+
+
+def _check_emulated(design: Design, name: str, table: str) -> None:
+    if name in design.tied:
+        raise InputError(
+            f"In these runs {design.input(name).label} is tied to {design.tied[name]}, so no "
+            f"other distribution of it can be emulated. Remove the scenario's [{table}]."
+        )
+    if name not in design.inputs:
+        raise InputError(f"These runs do not vary {name}. Remove the scenario's [{table}].")
+
+
+def _says_nothing(design: Design, name: str, given: Distribution) -> bool:
+    """Whether it leaves an input that was not varied as the runs have it."""
+    if name in design.inputs or name in design.tied:
+        return False
+    constant = name in design.values and given == Fixed(value=design.values[name][0])
+    return constant or given == Uniform()
+
+
+@dataclass(frozen=True, eq=False)
+class Flows:
+    """The flows that a scenario describes, with a distribution for just the emulated inputs."""
+
+    ensemble: Ensemble
+    scenario: Scenario
+
+    @classmethod
+    def of(cls, ensemble: Ensemble, scenario: Scenario | None) -> "Flows":
+        """Refuses a scenario that the runs cannot speak to, as one with over half outside them."""
+        whole = (scenario or Scenario.default(ensemble)).completed(ensemble)
+        given = whole.distributions.items()
+        idle = [name for name, each in given if _says_nothing(ensemble.design, name, each)]
+        flows = cls(ensemble, whole.without(idle))
+        flows._check()
+        return flows
+
+    def _check(self) -> None:
+        ensemble, vent = self.ensemble, self.scenario.vent
+        quantity, crs = ensemble.quantity, ensemble.grid.crs
+        if self.h_crit > quantity.most:
+            raise InputError(f"h_crit must be at most {quantity.format(quantity.most)}.")
+        for name in self.scenario.distributions:
+            _check_emulated(ensemble.design, name, table_of(name))
+        for name in vent.inputs if vent else ():
+            _check_emulated(ensemble.design, name, "vent")
+        theirs = parse_crs(vent.crs) if isinstance(vent, VentRaster) and vent.crs else None
+        if theirs and crs and not same_crs(theirs, crs):
+            raise InputError(f"The vent's raster is in {theirs.name}; the runs, in {crs.name}.")
+        for name, relation in self.related.items():
+            leader = ensemble.design.values.get(relation.given, np.zeros(1))
+            free = relation.given in self.marginals or np.ptp(leader) == 0
+            if not (free and leader.min() > 0 and self.given(relation).low > 0):
+                raise InputError(
+                    f"[{table_of(name)}] depends on {relation.given}, which must be a positive "
+                    "input of these runs with a distribution of its own."
+                )
+        if self.share_outside > 0.5 + 1e-9:
+            worst = self.inputs[max(self.shares, key=self.shares.__getitem__)]
+            raise InputError(
+                f"{self.share_outside:.0%} of this scenario lies outside the simulated inputs, "
+                f"so no map can be trusted. The runs cover {worst.label} from {worst.describe()}."
+            )
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        """The emulated ones."""
+        return self.ensemble.design.inputs
+
+    @property
+    def h_crit(self) -> float:
+        """The threshold, in the unit of the ensemble's quantity."""
+        assert self.scenario.h_crit is not None
+        return self.scenario.h_crit
+
+    @cached_property
+    def independent(self) -> dict[str, Independent]:
+        """The distributions that depend on no other input."""
+        vent = self.scenario.vent
+        given = self.scenario.distributions.items()
+        plain = {name: each for name, each in given if not isinstance(each, Relation)}
+        return {**plain, **(vent.marginals() if isinstance(vent, NormalVent) else {})}
+
+    @cached_property
+    def related(self) -> dict[str, Relation]:
+        """The distributions that depend on another input."""
+        given = self.scenario.distributions.items()
+        return {name: each for name, each in given if isinstance(each, Relation)}
+
+    @cached_property
+    def marginals(self) -> dict[str, Marginal]:
+        """Of the `independent` inputs."""
+        return {n: marginal_of(each, self.inputs[n]) for n, each in self.independent.items()}
+
+    def given(self, relation: Relation) -> Input:
+        """The input that a relation depends on. It may be one that never varies."""
+        return self.inputs.get(relation.given) or self.ensemble.design.input(relation.given)
+
+    @cached_property
+    def _conditional(self) -> dict[str, tuple[Marginal, Array, Array]]:
+        """Of each related input: what it depends on, and `_by_given` at that one's points."""
+        found = {}
+        for name, relation in self.related.items():
+            given = self.given(relation)
+            leader = self.marginals.get(given.name) or Marginal(given, np.zeros(1), np.ones(1))
+            beyond, held = _by_given(relation, self.inputs[name], given)
+            found[name] = (
+                leader,
+                np.interp(leader.unit, _GIVEN, beyond),
+                np.interp(leader.unit, _GIVEN, held),
+            )
+        return found
+
+    @cached_property
+    def _outside(self) -> tuple[dict[str, float], float]:
+        shares = {name: sum(marginal.tails) for name, marginal in self.marginals.items()}
+        inside = {marginal: marginal.mass_inside for marginal in self.marginals.values()}
+        for name, (leader, beyond, _) in self._conditional.items():
+            shares[name] = float(leader.mass @ beyond)
+            inside[leader] = inside.get(leader, leader.mass) * (1 - beyond)
+        within = np.prod([mass.sum() for mass in inside.values()])
+        if vent := self.scenario.mapped_vent:
+            each, either = _vent_outside(vent, *(self.inputs[name] for name in vent.inputs))
+            shares |= dict(zip(vent.inputs, each.tolist(), strict=True))
+            within *= 1 - either
+        return shares, max(float(1 - within), 0.0)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Of flows outside the design, input by input."""
+        return self._outside[0]
+
+    @property
+    def share_outside(self) -> float:
+        """Of flows outside the design in any input."""
+        return self._outside[1]
+
+    @property
+    def shares_too_large(self) -> dict[str, float]:
+        """Of flows larger than any that was simulated, for an input that is a size."""
+        sizes = [name for name in self.marginals if about_input(name).is_size]
+        return {name: self.marginals[name].tails[1] for name in sizes}
+
+    @property
+    def shares_on_floor(self) -> dict[str, float]:
+        """Of flows in which an input would be lower but for its relation's floor."""
+        found = self._conditional.items()
+        return {name: float(leader.mass @ held) for name, (leader, _, held) in found}
