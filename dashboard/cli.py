@@ -4,13 +4,15 @@ import gc
 import io
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from emulation.errors import InputError
+from dashboard.commands.guard import GuardedCommand
+from emulation.errors import InputError, OverwriteError
 
 app = typer.Typer(
     help="Probabilistic hazard maps from runs of a volcanic flow simulator.",
@@ -19,6 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+command = partial(app.command, cls=GuardedCommand)
 
 _METHODS = "censored (default), censored-raw, with-zeros, without-zeros, log or count"
 Source = Annotated[
@@ -75,6 +79,18 @@ Columns = Annotated[
         help="The column of an input, or of `run`. A new name adds an input. Can be repeated.",
     ),
 ]
+Encoding = Annotated[
+    str | None, Option(help="That of the tables, such as cp1252, if they are not UTF-8.")
+]
+NodataIsDry = Annotated[
+    bool, Option("--nodata-is-dry", help="Dry cells are nodata, or lie beyond a cropped raster.")
+]
+NodataIsMissing = Annotated[
+    bool, Option("--nodata-is-missing", help="Nodata is unknown, however much it looks like dry.")
+]
+TrustPairing = Annotated[
+    bool, Option("--trust-pairing", help="Accept runs whose maps seem not to follow their inputs.")
+]
 Ranges = Annotated[
     list[str] | None,
     Option(
@@ -110,7 +126,7 @@ def _options(
     pass
 
 
-@app.command()
+@command()
 def serve(
     source: Source = None,
     scenario: ScenarioFile = None,
@@ -123,7 +139,8 @@ def serve(
         str, Option(help="The address to listen on. There is no login.")
     ] = "127.0.0.1",
     host: Annotated[
-        list[str] | None, Option(help="A further NAME[:PORT] by which browsers reach the page.")
+        list[str] | None,
+        Option(help="A further NAME[:PORT], or a proxy's URL, by which browsers reach the page."),
     ] = None,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
 ) -> None:
@@ -133,7 +150,7 @@ def serve(
     server.serve(source, scenario, dem, test_runs, address, port, host or [], browser)
 
 
-@app.command()
+@command()
 def fit(
     output: Output,
     ensemble: Annotated[
@@ -144,14 +161,23 @@ def fit(
     scheduler: Annotated[
         str | None, Option(help="The address of a Dask scheduler to fit on.")
     ] = None,
+    nodata_is_dry: NodataIsDry = False,
+    nodata_is_missing: NodataIsMissing = False,
+    trust_pairing: TrustPairing = False,
 ) -> None:
     """Fit an emulator to every cell. If interrupted, run it again to resume."""
     from dashboard.commands import fitting
+    from emulation.ensemble.importing import Options
 
-    fitting.fit(ensemble, output, methods, workers, scheduler)
+    answers = Options(
+        nodata_is_dry=nodata_is_dry,
+        nodata_is_missing=nodata_is_missing,
+        trust_pairing=trust_pairing,
+    )
+    fitting.fit(ensemble, output, methods, workers, scheduler, answers)
 
 
-@app.command("map")
+@command("map")
 def map_(
     output: Annotated[
         Path, Option("--output", "-o", help="Ending in .png, .pdf, .svg, .tif, .nc or .geojson.")
@@ -175,7 +201,7 @@ def map_(
     ] = None,
     volume: Annotated[float | None, Option(help="For flow: its volume in m³.")] = None,
     bearing: Annotated[
-        float | None, Option(help="For flow: its compass bearing in degrees.")
+        float | None, Option(help="For flow: its bearing, in degrees from grid north.")
     ] = None,
     inputs: Annotated[
         list[str] | None,
@@ -191,6 +217,7 @@ def map_(
     ] = None,
     dem: Dem = None,
     places: Places = None,
+    encoding: Encoding = None,
 ) -> None:
     """Export a hazard map."""
     from dashboard.commands import mapping, terminal
@@ -207,12 +234,11 @@ def map_(
         "pinned": pinned,
         "contrast": contrast,
     }
-    mapping.map_(
-        source, output, mapping.Assumed(scenario, h_crit, years, rate), options, dem, places
-    )
+    assumed = mapping.Assumed(scenario, h_crit, years, rate)
+    mapping.map_(source, output, assumed, options, dem, terminal.PlacesFile(places, encoding))
 
 
-@app.command()
+@command()
 def site(
     output: Annotated[Path, Option("--output", "-o", help="Ending in .csv or .nc.")],
     source: Source = None,
@@ -230,6 +256,7 @@ def site(
     rate: Rate = None,
     shape_range: ShapeRange = None,
     places: Places = None,
+    encoding: Encoding = None,
     by: Annotated[
         list[str] | None,
         Option(
@@ -238,13 +265,14 @@ def site(
     ] = None,
 ) -> None:
     """Export the hazard at one site, or at all the places."""
-    from dashboard.commands import mapping
+    from dashboard.commands import mapping, terminal
 
     assumed = mapping.Assumed(scenario, h_crit, years, rate)
-    mapping.site(source, output, assumed, at, product, methods or [], shape_range, places, by or [])
+    added = terminal.PlacesFile(places, encoding)
+    mapping.site(source, output, assumed, at, product, methods or [], shape_range, added, by or [])
 
 
-@app.command()
+@command()
 def predict(
     source: StoredFit,
     runs: Annotated[Path, Argument(help="The runs' inputs: a design table or a netCDF file.")],
@@ -259,16 +287,19 @@ def predict(
     angle_unit: AngleUnit = None,
     friction_unit: FrictionUnit = None,
     columns: Columns = None,
+    encoding: Encoding = None,
     workers: Workers = None,
 ) -> None:
     """Predict the output of new runs."""
     from dashboard.commands import fitting, terminal
 
-    conventions = terminal.conventions(angles, volume_unit, angle_unit, friction_unit, columns)
+    conventions = terminal.conventions(
+        angles, volume_unit, angle_unit, friction_unit, columns, encoding
+    )
     fitting.predict(source, runs, output, method, h_crit or None, conventions, workers)
 
 
-@app.command()
+@command()
 def validate(
     source: Source = None,
     test_runs: Annotated[
@@ -290,11 +321,12 @@ def validate(
     fitting.validate(source, test_runs, folds, methods, h_crit, as_json, workers)
 
 
-@app.command("import")
+@command("import")
 def import_(
     design: Annotated[Path, Argument(help="CSV, TSV, xlsx or uncertain_input_list.txt.")],
     runs_dir: Annotated[
-        Path, Argument(help="TITAN2D records, ESRI ASCII or GeoTIFF; gzipped too.")
+        Path,
+        Argument(help="A folder of TITAN2D records, ESRI ASCII or GeoTIFF; or a GeoTIFF of bands."),
     ],
     output: Output,
     crs: Annotated[str | None, Option(help="The results' CRS, such as EPSG:32633.")] = None,
@@ -303,6 +335,7 @@ def import_(
     angle_unit: AngleUnit = None,
     friction_unit: FrictionUnit = None,
     columns: Columns = None,
+    encoding: Encoding = None,
     ranges: Ranges = None,
     scales: Scales = None,
     input_units: Annotated[
@@ -317,28 +350,33 @@ def import_(
         str | None,
         Option(help="What the results hold: depth (default), pressure, speed, arrival time, …"),
     ] = None,
-    unit: Annotated[str | None, Option(help="The results' unit, such as kPa.")] = None,
+    unit: Annotated[
+        str | None, Option(help="The unit of results that state none, such as kPa or cm.")
+    ] = None,
     less_is_worse: Annotated[
         bool, Option("--less-is-worse", help="As for an arrival time. Zero then means never.")
     ] = False,
     dry: Annotated[
-        float | None, Option(help="Values under this become zero. Default for depth: 0.005 m.")
+        float | None,
+        Option(help="Values under this become zero. Default: 5 mm, or TITAN2D's own cut."),
     ] = None,
     skip_bad: Annotated[
         bool, Option("--skip-bad", help="Leave out missing, truncated and failed runs.")
     ] = False,
-    nodata_is_dry: Annotated[
-        bool, Option("--nodata-is-dry", help="The files mark dry cells as nodata.")
-    ] = False,
+    nodata_is_dry: NodataIsDry = False,
+    nodata_is_missing: NodataIsMissing = False,
+    trust_pairing: TrustPairing = False,
     pattern: Annotated[
         str | None, Option(help="Which files are results, such as '*hflow_max.asc'.")
     ] = None,
     first_id: Annotated[
-        int | None, Option(help="The id of the first row, if the table has no ids.")
+        int | None, Option(help="The number of the result of the table's lowest id, or first row.")
     ] = None,
     cell_size: Annotated[float | None, Option(help="Resample to this cell size in m.")] = None,
     like: Annotated[Path | None, Option(help="Resample to this ensemble's grid.")] = None,
-    coastline: Annotated[Path | None, Option(help="GeoJSON to attach.")] = None,
+    coastline: Annotated[
+        Path | None, Option(help="GeoJSON, GeoPackage, a shapefile, KML and so on.")
+    ] = None,
     places: Places = None,
     vent: Annotated[
         str | None, Option(help="'latitude, longitude' or 'easting, northing'.")
@@ -355,13 +393,17 @@ def import_(
     from emulation.ensemble.importing import Options
     from emulation.ensemble.model import Ensemble
 
-    conventions = terminal.conventions(angles, volume_unit, angle_unit, friction_unit, columns)
+    conventions = terminal.conventions(
+        angles, volume_unit, angle_unit, friction_unit, columns, encoding
+    )
     grid = Ensemble.open(like).grid if like else None
     options = Options(
         crs=crs,
         dry=dry,
         skip_bad=skip_bad,
         nodata_is_dry=nodata_is_dry,
+        nodata_is_missing=nodata_is_missing,
+        trust_pairing=trust_pairing,
         pattern=pattern,
         first_id=first_id,
         cell_size=cell_size,
@@ -374,11 +416,13 @@ def import_(
         unit=unit,
         less_is_worse=less_is_worse,
     )
-    attachments = runs.Attachments(coastline, places, vent, scenarios or [], title, caveat)
+    attachments = runs.Attachments(
+        coastline, terminal.PlacesFile(places, encoding), vent, scenarios or [], title, caveat
+    )
     runs.import_(design, runs_dir, output, conventions, options, attachments)
 
 
-@app.command()
+@command()
 def design(
     output: Annotated[Path, Option("--output", "-o", help="Ending in .csv.")],
     runs: Annotated[int, Option("--runs", "-n", help="How many runs.")],
@@ -417,7 +461,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
-    except (InputError, OSError, MemoryError) as error:
+    except (InputError, OverwriteError, OSError, MemoryError) as error:
         sys.exit(f"Error: {str(error) or 'Out of memory.'}")
 
 

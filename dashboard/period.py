@@ -7,19 +7,18 @@ import panel as pn
 
 from dashboard.fields import logarithmic
 from dashboard.state import Settings, State, Workspace
-from dashboard.widgets import Choice, Markup, Slider, tag
-from emulation import InputError, Scenario
+from dashboard.widgets import Buttons, Choice, Markup, Slider, tag
+from emulation import InputError
+from emulation.scenario.rates import Time
 
 
 class Period:
     """Per flow, or within some years at a rate."""
 
     def __init__(self, workspace: Workspace, state: State):
-        self._state, self._default, self._last = (
-            state,
-            Scenario.default(workspace.fit.ensemble),
-            1.0,
-        )
+        self._state = state
+        self._ensemble = workspace.fit.ensemble
+        self._last_years = 1.0
         self._kind = Choice(
             "Chance",
             {"flow": "Per flow", "years": "Within a period"},
@@ -33,10 +32,11 @@ class Period:
         self._rate = Slider(
             "Rate (flows a year)",
             help="Of the flows that this scenario describes.",
-            on_change=lambda v: self._put(flows_per_year=v, note=None),
+            on_change=self._set_rate,
             **logarithmic(0.001, 100),
         )
         self._note = Markup()
+        self._keep = Buttons("", {"keep": "Use it for these too"}, self._keep_rate, state.report)
         self.panel = pn.Column(self._kind, sizing_mode="stretch_width")
         state.follow(self._display)
 
@@ -44,23 +44,34 @@ class Period:
         time = {**self._state.settings.scenario.get("time", {}), **values}
         self._state.edit(time={key: value for key, value in time.items() if value is not None})
 
+    def _set_rate(self, rate: float) -> None:
+        self._state.change(own_rate=True)
+        self._put(flows_per_year=rate, note=None, given=None)
+
+    def _keep_rate(self, _: str) -> None:
+        if given := self._state.settings.scenario["time"].get("given"):
+            self._set_rate(given["flows_per_year"])
+
     def _choose(self, kind: str) -> None:
-        self._put(years=self._last if kind == "years" else None)
+        self._put(years=self._last_years if kind == "years" else None)
 
     def _display(self, settings: Settings) -> None:
-        time = settings.scenario.get("time", {})
-        rate, note, timed = time.get("flows_per_year"), time.get("note"), "years" in time
-        if timed and rate is None:
-            with suppress(InputError):
-                rate = settings.checked_scenario().known_rate(self._default)
-            note = self._default.time.note if rate else "no rate is known for these flows: set one"
-        self._last = time.get("years", self._last)
-        for control, value in (
-            (self._kind, "years" if timed else "flow"),
-            (self._years, self._last),
-            (self._rate, rate),
-        ):
-            control.display(value)
+        table = settings.scenario.get("time", {})
+        timed, time = "years" in table, Time()
+        with suppress(InputError):  # The map says what is wrong.
+            time = settings.checked_scenario().rated(self._ensemble).time if timed else time
+        rate, note = table.get("flows_per_year", time.flows_per_year), time.note
+        stranded = time.given if rate is None else None
+        if stranded:
+            note = f"{stranded.flows_per_year:.3g} a year was for other volumes: set a rate"
+        elif rate is None:
+            note = "no rate is known for these flows: set one"
+        self._last_years = table.get("years", self._last_years)
+        self._kind.display("years" if timed else "flow")
+        self._years.display(self._last_years)
+        self._rate.display(rate)
         self._note.html = tag("p", f"({note})" if note else "", "quiet")
+        self._keep.visible = bool(stranded)
         if timed != (len(self.panel) > 1):
-            self.panel.objects = [self._kind, *[self._years, self._rate, self._note] * timed]
+            details = [self._years, self._rate, self._note, self._keep] if timed else []
+            self.panel.objects = [self._kind, *details]

@@ -62,6 +62,11 @@ class Scale:
             stretched = np.log(values / self.low) / np.log(self.high / self.low)
         return np.maximum(np.where(values == 0, _OFF_THE_END, stretched), _OFF_THE_END)
 
+    @property
+    def neutral(self) -> float:
+        """Stretched, the value that lies within no contour: no hazard, or no change."""
+        return 0.5 if self.colours == GREEN_PURPLE else _OFF_THE_END
+
     def worst(self, values: Array, reduce: Callable[[np.ufunc, Array], Array]) -> Array:
         """The most hazardous of each group of values that `reduce` takes together."""
         if self.low < self.high:

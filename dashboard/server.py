@@ -9,6 +9,7 @@ import webbrowser
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import panel as pn
 from bokeh.server.util import bind_sockets
@@ -32,11 +33,12 @@ def open_workspace(
     with progress() as compute:  # A fit of an earlier format takes a while, the first time.
         fit = Fit.open(source or bundled.DEFAULT, compute).using(Compute())
     method, fit.on_demand = fit.default_method, True
-    scenario = read_scenario(scenario_file)[0] if scenario_file else Scenario.default(fit.ensemble)
+    scenario = Scenario.default(fit.ensemble)
+    if scenario_file:
+        scenario = Flows.of(fit.ensemble, read_scenario(scenario_file)[0]).scenario
     if test_runs:
-        files.check_exists(test_runs)
-    shade = relief.shade(dem, fit.ensemble.grid) if dem else None
-    return Workspace(fit, Flows.of(fit.ensemble, scenario).scenario, method, shade, test_runs)
+        files.check_readable(test_runs)
+    return Workspace(fit, scenario, method, relief.of(fit.ensemble, dem), test_runs)
 
 
 def _free_port(address: str, port: int) -> int:
@@ -49,6 +51,19 @@ def _free_port(address: str, port: int) -> int:
     for each in sockets:
         each.close()
     return port
+
+
+def _origins(host: str, port: int) -> list[str]:
+    """A browser names no port for a proxy on 80 or 443, and Bokeh takes that for 80."""
+    try:
+        url = urlsplit(host if "//" in host else f"//{host}")
+        name, given = url.hostname, url.port
+    except ValueError:
+        name = None
+    if not name or ":" in name:
+        raise InputError(f"--host takes NAME, NAME:PORT or a URL; got {host!r}.")
+    ports = {None: [port, 80], 443: [443, 80]}.get(given, [given])
+    return [f"{name}:{each}" for each in ports]
 
 
 def _send_at_once() -> None:
@@ -88,7 +103,7 @@ def serve(
     # Pages from any other origin are refused, so a web site cannot drive a visitor's local Ghaut.
     names = [*_LOOPBACK, socket.gethostname().lower() if everywhere else address]
     origins = [f"{name}:{port}" for name in names if ":" not in name]
-    origins += [host if ":" in host else f"{host}:{port}" for host in hosts]
+    origins += [origin for host in hosts for origin in _origins(host, port)]
     server = pn.serve(
         {"/": lambda: _page_for_visitor(workspace)},
         address=address,

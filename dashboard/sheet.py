@@ -21,11 +21,10 @@ DRY_COLOUR = "#ffffff"
 
 
 def _rounded_corners(line: Array) -> Array:
-    """Chaikin's corner cutting. Smoothing the field instead would erase narrow valleys."""
+    """Chaikin's corner cutting, of a loop. Smoothing the field would erase narrow valleys."""
     cut = np.empty((2 * len(line) - 2, 2))
     cut[::2], cut[1::2] = 0.75 * line[:-1] + 0.25 * line[1:], 0.25 * line[:-1] + 0.75 * line[1:]
-    closed = (line[0] == line[-1]).all()
-    return np.vstack([cut, cut[:1]]) if closed else np.vstack([line[:1], cut, line[-1:]])
+    return np.vstack([cut, cut[:1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,7 @@ class Frame:
     status: Array
     scale: Scale
     note: str = ""
+    period: str = ""  # Where it is not the whole sheet's.
 
     def rgba(self) -> Array:
         """(y, x, 4), southernmost row first."""
@@ -54,11 +54,17 @@ class Frame:
         return image
 
     def contours(self, small: bool = False) -> dict[float, list[Array]]:
-        """Each level's lines. A `small` map would show neither rounded corners nor tiny loops."""
-        stretch = self.scale.stretch
-        field = contourpy.contour_generator(
-            self.grid.x, self.grid.y, stretch(self.values), line_type="Separate"
+        """Each level's closed lines. A `small` map would show no rounded corner or tiny loop.
+
+        They close along cells that have no value, and along the grid's edge.
+        """
+        stretch, neutral = self.scale.stretch, self.scale.neutral
+        west, south, east, north = self.grid.bounds
+        x, y = np.r_[west, self.grid.x, east], np.r_[south, self.grid.y, north]
+        values = np.pad(
+            np.nan_to_num(stretch(self.values), nan=neutral), 1, constant_values=neutral
         )
+        field = contourpy.contour_generator(x, y, values, line_type="Separate")
         found = {}
         for level in self.scale.contours:
             lines = map(np.asarray, field.lines(float(stretch(np.array(level)))))
@@ -150,15 +156,17 @@ class Sheet:
 
         def frame(name: str, layer: xr.Dataset, title: str = "", note: str = "") -> Frame:
             values, attrs = layer[name].to_numpy(), layer[name].attrs
+            method = layer["model"].item() if "model" in layer.coords else data.attrs["method"]
+            if attrs["quantity"] == "probability" and not METHODS[method].emulates:
+                values = np.where(values == 0, np.nan, values)  # To count none is not to be safe.
             status = layer["status"].to_numpy()
             status = np.where(
                 np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status
             )
             scale = scale_for(ensemble, attrs["quantity"], values, request.scale == "linear")
-            key = f"{name} {layer['model'].item()}" if "model" in layer.coords else name
-            return Frame(
-                key, title or attrs["long_name"], ensemble.grid, values, status, scale, note
-            )
+            key = f"{name} {method}" if "model" in layer.coords else name
+            heading, period = title or attrs["long_name"], attrs.get("period", "")
+            return Frame(key, heading, ensemble.grid, values, status, scale, note, period)
 
         if "model" in data.dims:
             methods = data["model"].to_numpy().tolist()

@@ -12,12 +12,15 @@ from dashboard import fields
 from dashboard.editor import Editor, Table
 from dashboard.period import Period
 from dashboard.sketches import sketch
-from dashboard.state import Settings, State, Workspace, tables_of
+from dashboard.state import Settings, State, Workspace, owned, tables_of
 from dashboard.widgets import Buttons, Choice, File, Markup, Slider, Upload, tag
 from emulation import Ensemble, InputError, Scenario, files
-from emulation.ensemble.familiar import DEPTH, VENT, about_input
-from emulation.scenario.flows import Flows, marginal_of
+from emulation.ensemble.familiar import DEPTH, VENT
+from emulation.scenario.distributions import marginal_of
+from emulation.scenario.flows import Flows
+from emulation.scenario.kinds import Distribution
 from emulation.scenario.model import by_input, laid_out
+from emulation.scenario.section import validated
 from emulation.scenario.vent_file import vent_table
 from emulation.words import capitalised, heading
 
@@ -26,18 +29,37 @@ _APART = {"kind": fields.SEPARATE}
 
 def _threshold_slider(ensemble: Ensemble, on_change: Callable[[float], None]) -> Slider:
     quantity, (low, high) = ensemble.quantity, ensemble.usual_range
+    if not quantity.less_is_worse:
+        low, high = max(low / 2, ensemble.record.dry_cut[0]), high / 2
     noun = DEPTH if quantity.name == DEPTH else quantity.noun
     return Slider(
         heading(f"critical {noun}", quantity.unit),
         help=f"{capitalised(quantity.worse_than('this'))} is hazardous. Type 0 for any flow.",
         margin=(8, 0, 2, 0),
         on_change=on_change,
-        **fields.logarithmic(*((low, high) if quantity.less_is_worse else (low / 2, high / 2))),
+        **fields.logarithmic(low, max(high, 10 * low)),
     )
 
 
 def _distributions(scenario: Table) -> tuple[dict[str, Table], Table | None]:
     return by_input(scenario), scenario.get("vent")
+
+
+def _valid_volume(scenario: Table) -> Distribution | None:
+    """None while a field is invalid. A rate waits through that with the flows it was given for."""
+    with suppress(InputError):
+        return validated(Scenario, {"volume": scenario.get("volume")}).volume
+    return None
+
+
+def _carried(before: Table, after: Table) -> Table:
+    """The `time` of one scenario, with its rate carried to another's flows."""
+    time = before.get("time", {})
+    try:
+        old = validated(Scenario, {"volume": _valid_volume(before), "time": time})
+    except InputError:
+        return time
+    return tables_of(old.replace(volume=_valid_volume(after)))["time"]
 
 
 class Sidebar:
@@ -49,7 +71,7 @@ class Sidebar:
         self._presets = {name: tables_of(each) for name, each in workspace.presets.items()}
         names = {"": "Custom", **{name: name for name in self._presets}}
         self._preset = Choice("Scenario", names, heading=True, on_change=self._load_preset)
-        self._h_crit = _threshold_slider(ensemble, lambda value: state.edit(h_crit=value))
+        self._h_crit = _threshold_slider(ensemble, self._set_h_crit)
         given = [by_input(preset) for preset in self._presets.values()]
         self._editors = {
             name: Editor(
@@ -98,14 +120,14 @@ class Sidebar:
         """The vent's coordinates come under its heading."""
         return name not in VENT, list(self._editors).index(name)
 
+    def _set_h_crit(self, value: float) -> None:
+        scenario = self._state.settings.scenario | {"h_crit": value}
+        self._state.change(scenario=scenario, own_h_crit=True)
+
     def _edit(self, name: str, table: Table) -> None:
         scenario = self._state.settings.scenario
-        time = scenario.get("time", {})
-        given = [preset["time"].get("flows_per_year") for preset in self._presets.values()]
-        if about_input(name).is_size and (time.get("note") or time.get("flows_per_year") in given):
-            # That rate described other flows. Only one that the visitor typed stays.
-            time = {key: value for key, value in time.items() if key == "years"}
-        self._state.edit(**laid_out(by_input(scenario) | {name: table}), time=time)
+        tables = scenario | laid_out(by_input(scenario) | {name: table})
+        self._state.change(scenario=tables | {"time": _carried(scenario, tables)})
 
     def _edit_vent(self, table: Table) -> None:
         scenario = self._state.settings.scenario
@@ -128,18 +150,26 @@ class Sidebar:
         self._edit_vent({"kind": "raster", "inputs": list(self._vent_inputs), **table})
 
     def _load_preset(self, name: str) -> None:
-        if name:
-            preset, time = self._presets[name], self._state.settings.scenario.get("time", {})
-            years = {"years": time["years"]} if "years" in time else {}
-            self._state.change(scenario={**preset, "time": years | preset["time"]})
+        if not name:
+            return
+        settings, preset = self._state.settings, self._presets[name]
+        time = settings.scenario.get("time", {})
+        if settings.own_rate:
+            time = _carried(settings.scenario, preset)
+        else:
+            time = {key: time[key] for key in time.keys() & {"years"}} | preset["time"]
+        h_crit = (settings.scenario if settings.own_h_crit else preset)["h_crit"]
+        self._state.change(scenario=preset | {"h_crit": h_crit, "time": time})
 
     def _save(self, _: str) -> Callable[[], File]:
         scenario = self._state.settings.checked_scenario().completed(self._ensemble)
         return lambda: ("scenario.toml", scenario.to_toml().encode())
 
     def _open(self, content: bytes, name: str) -> None:
-        scenario = Scenario.from_toml(files.decode(content, name), name)
-        self._state.change(scenario=tables_of(Flows.of(self._ensemble, scenario).scenario))
+        opened = Scenario.from_toml(files.decode(content, name), name)
+        scenario = Flows.of(self._ensemble, opened).scenario
+        own = owned(scenario, Scenario.default(self._ensemble))
+        self._state.change(scenario=tables_of(scenario), **own)
 
     def _display_vent(self, table: Table | None) -> None:
         inputs = self._ensemble.design.inputs

@@ -19,7 +19,7 @@ from emulation import Fit, Scenario, hazard
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.inputs import Input
-from emulation.ensemble.landmarks import MAX_PLACES
+from emulation.ensemble.readers.places import MAX_PLACES
 from emulation.grid.methods import METHODS
 from emulation.scenario.model import by_input
 from emulation.scenario.section import Number, validated
@@ -41,11 +41,14 @@ MAX_EXAMPLE_POINTS = 30
 class Settings(WithFlow):
     """The whole state of a page, as a link stores it.
 
-    `scenario` has the tables of a scenario file: while it is edited, it may be invalid.
+    `scenario` has the tables of a scenario file: while it is edited, it may be invalid. Its
+    threshold and rate are the visitor's own once typed or opened, and then outlast any preset.
     """
 
     view: View = "hazard"
     scenario: dict[str, Any]
+    own_h_crit: bool = False
+    own_rate: bool = False
     method: str
     compared: tuple[str, ...] = PAPER_METHODS
     reference: str
@@ -165,6 +168,7 @@ class Workspace:
         turning = [each for each in ensemble.design.inputs.values() if each.wraps]
         return Settings(
             scenario=tables_of(self.scenario),
+            **owned(self.scenario, Scenario.default(ensemble)),
             pinned=self.scenario,
             method=self.first_method,
             reference=self.first_method,
@@ -176,6 +180,15 @@ class Workspace:
 
 def _example_of(over: Input) -> float:
     return round_value(over, 0.75 if over.period else 0.6)
+
+
+def owned(scenario: Scenario, default: Scenario) -> dict[str, Any]:
+    """Whether a file's threshold and rate are its own, as `Settings` records that."""
+    rate = scenario.time.as_given(scenario.volume)
+    return {
+        "own_h_crit": scenario.h_crit != default.h_crit,
+        "own_rate": rate not in (None, default.time.as_given(default.volume)),
+    }
 
 
 def tables_of(scenario: Scenario) -> dict[str, Any]:

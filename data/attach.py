@@ -1,4 +1,4 @@
-"""Write each demonstration's coastline, places and presets into its ensemble.nc."""
+"""Write each demonstration's coastline, places, presets and dry cut into its ensemble.nc."""
 
 import json
 
@@ -6,9 +6,13 @@ import netCDF4
 
 from emulation import Ensemble, bundled, files
 from emulation.ensemble.geometry import Landmarks
-from emulation.ensemble.landmarks import read_coastline, read_places
+from emulation.ensemble.readers import titan2d
+from emulation.ensemble.readers.coastline import read_coastline
+from emulation.ensemble.readers.places import read_places
+from emulation.ensemble.record import Record
 
 CREDIT = "Coastline: GSHHG (Wessel and Smith). Places: GeoNames, Wikipedia; valleys model-placed."
+STORED_TO = 0.01  # m
 PRESETS = {
     "montserrat": {
         "The paper's scenario": "paper",
@@ -32,11 +36,14 @@ def attributes(name: str) -> dict[str, object]:
         title: (folder / f"scenarios/{stem}.toml").read_text()
         for title, stem in PRESETS[name].items()
     }
-    attrs = {**files.stamp("ensemble"), "scenarios": json.dumps(presets)}
+    runs = Ensemble.open(bundled.ensemble(name))
+    films = titan2d.negligible_depth(runs.design.values["volume"])
+    record = Record(dry_cut=(STORED_TO, float(films.max())))
+    attrs = {**files.stamp("ensemble"), **record.to_attrs(), "scenarios": json.dumps(presets)}
     if not (folder / "places.csv").exists():
         return attrs
-    grid = Ensemble.open(bundled.ensemble(name)).grid
-    places = read_places((folder / "places.csv").read_bytes(), "places.csv", grid)
+    grid = runs.grid
+    places, _ = read_places((folder / "places.csv").read_bytes(), "places.csv", grid)
     coast = read_coastline(folder / "coastline.geojson", grid)
     return attrs | Landmarks(None, *coast, places, CREDIT).to_attrs()
 

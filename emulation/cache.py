@@ -1,10 +1,13 @@
 """The on-disk cache of fits and their checkpoints. All of it can be made again."""
 
+import atexit
 import hashlib
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +28,34 @@ def digest(*parts: str | Array) -> str:
     return total.hexdigest()[:32]
 
 
+def is_usable(path: Path) -> bool:
+    """Whether a folder is there, or can be made, and can be written."""
+    with suppress(OSError):
+        path.mkdir(parents=True, exist_ok=True)
+        return os.access(path, os.W_OK)
+    return False
+
+
+@cache
+def _usual_root() -> Path:
+    """The user's cache folder or, for one who has none, a private and temporary one."""
+    with suppress(RuntimeError):  # There is no home folder.
+        usual = user_cache_path("ghaut")
+        if usual.is_absolute() and is_usable(usual):
+            return usual
+    scratch = tempfile.mkdtemp(prefix="ghaut-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    return Path(scratch)
+
+
+def root() -> Path:
+    """Where all the entries are."""
+    return Path(os.environ.get("GHAUT_CACHE") or _usual_root())
+
+
 def folder(kind: str, key: str) -> Path:
     """Where an entry is, or would be."""
-    return Path(os.environ.get("GHAUT_CACHE") or user_cache_path("ghaut")) / kind / key
+    return root() / kind / key
 
 
 def _lock(entry: Path) -> FileLock:

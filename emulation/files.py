@@ -1,16 +1,18 @@
 """Reading and writing files: whole or not at all, and with one clear message on failure."""
 
+import codecs
 import os
 import threading
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.metadata import version
 from pathlib import Path
 
 import xarray as xr
 
-from emulation.errors import InputError
+from emulation.errors import InputError, OverwriteError
 
 VERSION = version("ghaut")
 FORMAT_VERSION = 2
@@ -20,12 +22,33 @@ PathLike = str | os.PathLike[str]
 
 # HDF5 is not thread-safe, and the dashboard reads and writes from several threads.
 _NETCDF = threading.RLock()
+_OUTPUT = ContextVar[PathLike | None]("output", default=None)
+_MARKED = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
-def check_exists(path: PathLike) -> None:
-    """Also keeps GDAL and netCDF, which would fetch a URL, to local files."""
-    if not Path(path).exists():
+@contextmanager
+def reserved(output: PathLike | None) -> Iterator[None]:
+    """Refuse to read the file that the work inside will write, since it would be lost."""
+    token = _OUTPUT.set(output)
+    try:
+        yield
+    finally:
+        _OUTPUT.reset(token)
+
+
+def check_readable(path: PathLike, limit: float = float("inf")) -> None:
+    """Every read starts here. It keeps GDAL and netCDF, which would fetch a URL, to local files."""
+    source, output = Path(path), _OUTPUT.get()
+    if not source.exists():
         raise InputError(f"Cannot read {path}: there is no such file.")
+    if output and Path(output).exists() and source.samefile(output):
+        raise OverwriteError(f"{output} is also an input, and would be lost. Choose another name.")
+    if source.stat().st_size > limit:
+        raise InputError(f"{path} is larger than the limit of {limit / 1e6:g} MB.")
 
 
 def check_writable(path: PathLike) -> None:
@@ -57,11 +80,14 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
+    """Whole or not at all."""
     with atomic(path) as scratch:
         scratch.write_bytes(content)
 
 
 def read_bytes(path: PathLike, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """All of a file, or of a pipe, that is within the limit."""
+    check_readable(path)
     try:
         with Path(path).open("rb") as file:
             content = file.read(limit + 1)
@@ -72,13 +98,22 @@ def read_bytes(path: PathLike, limit: int = MAX_TEXT_BYTES) -> bytes:
     return content
 
 
-def decode(content: bytes, name: str) -> str:
-    from bs4.dammit import UnicodeDammit
+def decode(
+    content: bytes, name: str, encoding: str | None = None, remedy: str = "Save it as UTF-8."
+) -> str:
+    """As its byte-order mark says; or else in the given encoding, or UTF-8. Never by a guess."""
+    marked = _MARKED.get(content[:3]) or _MARKED.get(content[:2])
+    try:
+        return content.decode(marked or encoding or "utf-8")
+    except LookupError as error:
+        raise InputError(f"{encoding!r} is not a known encoding, such as cp1252.") from error
+    except UnicodeError as error:
+        raise InputError(f"{name} is not {encoding or 'UTF-8'} text. {remedy}") from error
 
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise InputError(f"{name} is not a text file. Save it as UTF-8 text.")
-    return text
+
+def read_text(path: PathLike, limit: int = MAX_TEXT_BYTES) -> str:
+    """A file whose format requires Unicode."""
+    return decode(read_bytes(path, limit), str(path))
 
 
 def write_netcdf(path: PathLike, root: xr.Dataset, groups: Mapping[str, xr.Dataset] = {}) -> None:
@@ -94,7 +129,7 @@ def write_netcdf(path: PathLike, root: xr.Dataset, groups: Mapping[str, xr.Datas
 @contextmanager
 def open_netcdf(path: PathLike, group: str | None = None) -> Iterator[xr.Dataset]:
     """A lazy dataset. Whatever fails while it is read becomes a message that names the file."""
-    check_exists(path)
+    check_readable(path)
     try:
         with (
             _NETCDF,

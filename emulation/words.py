@@ -54,7 +54,7 @@ def percent(p: float) -> str:
 
 
 def both_ways(p: float) -> str:
-    """Such as "1%, 1 in 100"."""
+    """Such as "1%, 1 in 100". No ensemble could support a ceiling of 1 in a million."""
     if p < 1e-6:
-        return "under 0.0001%, under 1 in 1,000,000"
+        return "too small to estimate"
     return f"{percent(min(p, 0.999))}, 1 in {rounded(1 / p)}"

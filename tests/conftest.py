@@ -8,6 +8,7 @@ from hypothesis import settings
 from dashboard import cli
 from emulation import Ensemble, Fit, Scenario, bundled
 from emulation.grid.methods import EMULATORS
+from tests.ensemble.writing import Study
 from tests.support import ROOT, cut_down
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -71,7 +72,10 @@ def records(tmp_path_factory):
 
 @pytest.fixture
 def ghaut(monkeypatch, capsys, tmp_path):
-    """Run a command in a scratch folder. Returns its output, or its message if `fails`."""
+    """Run a command in a scratch folder. Returns its output, or its message if `fails`.
+
+    What it said on standard error is then in `errors`.
+    """
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, fails=False):
@@ -79,7 +83,13 @@ def ghaut(monkeypatch, capsys, tmp_path):
         with pytest.raises(SystemExit) as stopped:
             cli.main()
         output = capsys.readouterr()
+        run.errors = output.err
         assert bool(stopped.value.code) == fails, (stopped.value.code, output)
         return str(stopped.value.code) if fails else output.out
 
     return run
+
+
+@pytest.fixture
+def study(tmp_path):
+    return Study.of(tmp_path)

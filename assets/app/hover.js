@@ -6,5 +6,5 @@ switch (format) {
   case "ratio": return value >= 1 ? `×${two(value)}` : `÷${two(1 / value)}`;
   case "difference": return `${value > 0 ? "+" : ""}${two(100 * value)} percentage points`;
 }
-if (value < 1e-6) return "under 0.0001%, under 1 in 1,000,000";
+if (value < 1e-6) return "too small to estimate";
 return `${value >= 0.995 ? "over 99" : two(100 * value)}%, 1 in ${two(1 / value)}`;

@@ -1,18 +1,18 @@
 """`ghaut fit`, `ghaut predict` and `ghaut validate`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from dashboard import export
-from dashboard.commands.terminal import check_distinct, progress, say
+from dashboard.commands.terminal import progress, say
 from dashboard.scorecard import paper_tables
 from emulation import Ensemble, Fit, InputError, bundled, files
-from emulation.ensemble.design import Design
-from emulation.ensemble.design_table import ALIASES, Conventions, read_design
+from emulation.ensemble.design_table import Conventions, read_design
+from emulation.ensemble.importing import Options
+from emulation.ensemble.readers import netcdf
 from emulation.grid.methods import DEFAULT, method_named
 from emulation.grid.status import Status
 from emulation.grid.validation import Validation
@@ -24,13 +24,15 @@ def fit(
     methods: list[str] | None,
     workers: int | None,
     scheduler: str | None,
+    answers: Options,
 ) -> None:
     files.check_writable(output)
     source = bundled.resolve(source or bundled.DEFAULT)
-    check_distinct(output, source)
     names = [name for name in methods or [DEFAULT] if method_named(name).emulates]
     with progress(workers, scheduler) as compute:
-        ensemble = Ensemble.open(source)
+        ensemble = Ensemble.open(source).confirming(*answers.confirmed)
+        if answers.nodata_is_dry:
+            ensemble = ensemble.with_nodata_dry()
         if bundled.held_out_from(source):  # Through the cache, which the dashboard then finds.
             fitted = Fit(ensemble, compute=compute)
             for name in names:
@@ -50,10 +52,11 @@ def fit(
 def _inputs(path: Path, conventions: Conventions, ensemble: Ensemble) -> pd.DataFrame:
     if path.suffix.lower() == ".nc":
         with files.open_netcdf(path) as data:
-            return pd.DataFrame(Design.from_dataset(data).values, data["run"].to_numpy())
-    own = {name: name for name in ensemble.design.inputs if name not in ALIASES}
-    table = read_design(path, replace(conventions, columns={**own, **conventions.columns}))
-    return pd.DataFrame(table.design.values, table.labels())
+            design, ids = netcdf.read_design(data), data["run"].to_numpy()
+    else:
+        table = read_design(path, conventions, ensemble.design.values)
+        design, ids = table.design, table.labels()
+    return pd.DataFrame(design.in_units_of(ensemble.design), ids)
 
 
 def predict(
@@ -66,14 +69,13 @@ def predict(
     workers: int | None,
 ) -> None:
     export.format_of(output, ["nc"])
-    check_distinct(output, bundled.resolve(source), runs)
     with progress(workers) as compute:
         fitted = Fit.open(source, compute)
         prediction = fitted.predict(_inputs(runs, conventions, fitted.ensemble), method, h_crit)
     files.write_netcdf(output, prediction)
     if clamped := int(prediction["outside_design"].sum()):
         say(
-            f"{clamped} runs lie outside the design and are predicted at its edge, "
+            f"{clamped} runs lie outside the design and are predicted as the nearest run, "
             "which can understate them; see outside_design."
         )
     print(f"Wrote {output}")

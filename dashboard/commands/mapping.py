@@ -7,13 +7,11 @@ from typing import Any
 import xarray as xr
 
 from dashboard import export, relief
-from dashboard.commands.terminal import check_distinct, progress, say
+from dashboard.commands.terminal import PlacesFile, progress, say
 from dashboard.export.stored import read_scenario
 from dashboard.export.table import csv
 from dashboard.products import Request, site_product
 from emulation import Ensemble, Fit, InputError, Scenario, bundled, files, hazard
-from emulation.ensemble.geometry import Place
-from emulation.ensemble.landmarks import read_places
 from emulation.hazard.locating import parse_site
 from emulation.hazard.outcomes import ShapeRange
 from emulation.scenario.section import validated
@@ -43,15 +41,10 @@ class Assumed:
         scenario, request = (
             read_scenario(self.path) if self.path else (Scenario.default(ensemble), Request())
         )
-        time = scenario.time.model_dump()
-        time |= {} if self.years is None else {"years": self.years}
-        time |= {} if self.rate is None else {"flows_per_year": self.rate, "note": None}
+        time = {"years": scenario.time.years if self.years is None else self.years}
+        time |= {} if self.rate is None else {"flows_per_year": self.rate}
         h_crit = scenario.h_crit if self.h_crit is None else self.h_crit
         return scenario.replace(h_crit=h_crit, time=time), request
-
-
-def _places(path: Path | None, ensemble: Ensemble) -> tuple[Place, ...]:
-    return read_places(files.read_bytes(path), str(path), ensemble.grid) if path else ()
 
 
 def _request(stored: Request, options: dict[str, Any]) -> Request:
@@ -71,6 +64,10 @@ def _request(stored: Request, options: dict[str, Any]) -> Request:
     kept: dict[str, Any] = (
         dict(stored) if product == stored.product else {"methods": stored.methods[:1]}
     )
+    if twice := [
+        key for key in given.get("input", ()) if key.replace("direction", "bearing") in given
+    ]:
+        raise InputError(f"{twice[0]} is given twice: by --input, and by its own option.")
     flow = {**kept.get("flow", {}), **given.pop("input", {})}
     return validated(Request, {**kept, **given, "flow": flow, "product": product})
 
@@ -91,11 +88,10 @@ def map_(
     assumed: Assumed,
     options: dict[str, Any],
     dem: Path | None,
-    places: Path | None,
+    places: PlacesFile,
 ) -> None:
     suffix = export.format_of(output, export.MAP_FORMATS)
     source = bundled.resolve(source or bundled.DEFAULT)
-    check_distinct(output, source, dem)
     with progress() as compute:
         fit = Fit.open(source, compute)
         scenario, stored = assumed.read(fit.ensemble)
@@ -104,22 +100,23 @@ def map_(
             raise InputError("--years does not apply to the map of one flow.")
         if assumed.rate is not None and not scenario.time.years:
             raise InputError("--rate needs a period: give --years too.")
-        added = _places(places, fit.ensemble)
-        shade = relief.shade(dem, fit.ensemble.grid) if dem else None
+        added = places.read(fit.ensemble.grid)
+        shade = relief.of(fit.ensemble, dem)
         data = request.compute(fit, scenario)
     _finish(output, export.render(data, request, fit.ensemble, suffix, shade, added), data)
+    if advice := export.font_advice(fit.ensemble, added, suffix):
+        say(advice)
 
 
 def site(
     source: Path | None, output: Path, assumed: Assumed, at: str | None, product: str | None,
-    methods: list[str], shape_range: ShapeRange, places: Path | None, inputs: list[str],
+    methods: list[str], shape_range: ShapeRange, places: PlacesFile, inputs: list[str],
 ) -> None:  # fmt: skip
     suffix, product = (
         export.format_of(output, export.TABLE_FORMATS),
         product or ("curve" if at else "places"),
     )
     source = bundled.resolve(source or bundled.DEFAULT)
-    check_distinct(output, source, places)
     if (at is None) != (product == "places"):
         raise InputError("The table of places takes no --at; every other product needs it.")
     if inputs and product not in ("disaggregation", "threshold"):
@@ -128,7 +125,8 @@ def site(
         raise InputError(f"The {product} product takes one method; got {len(methods)}.")
     with progress() as compute:
         fit = Fit.open(source, compute)
-        scenario, extra = assumed.read(fit.ensemble)[0], _places(places, fit.ensemble)
+        scenario = assumed.read(fit.ensemble)[0]
+        extra = places.read(fit.ensemble.grid)
         methods = methods or [fit.default_method]
         if at is None:
             if not (extra or fit.ensemble.landmarks.places):

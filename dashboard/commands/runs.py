@@ -5,13 +5,15 @@ from pathlib import Path
 
 from dashboard import export
 from dashboard.commands.mapping import Assumed
-from dashboard.commands.terminal import check_distinct, progress
+from dashboard.commands.terminal import PlacesFile, progress
 from emulation import Ensemble, Fit, InputError, Scenario, files
 from emulation.ensemble.design_table import Conventions, canonical
 from emulation.ensemble.familiar import about_input
 from emulation.ensemble.geometry import Landmarks
-from emulation.ensemble.importing import Options, describe, import_runs
-from emulation.ensemble.landmarks import parse_point, read_coastline, read_places
+from emulation.ensemble.importing import Options, import_runs
+from emulation.ensemble.readers.coastline import read_coastline
+from emulation.ensemble.readers.coordinates import parse_point
+from emulation.ensemble.summary import describe
 from emulation.scenario.flows import Flows
 from emulation.words import symbol
 
@@ -19,7 +21,7 @@ from emulation.words import symbol
 @dataclass(frozen=True)
 class Attachments:
     coastline: Path | None
-    places: Path | None
+    places: PlacesFile
     vent: str | None
     scenarios: list[Path]
     title: str | None
@@ -33,18 +35,18 @@ class Attachments:
                 f"The vent, {self.vent}, is off the grid. Latitude comes before longitude."
             )
         coast = read_coastline(self.coastline, grid) if self.coastline else ((), ())
-        places = (
-            read_places(files.read_bytes(self.places), str(self.places), grid)
-            if self.places
-            else ()
-        )
+        places = self.places.read(grid)
         about = {
             key: text for key, text in (("title", self.title), ("comment", self.caveat)) if text
         }
         scenarios = {path.stem: Scenario.open(path).to_toml() for path in self.scenarios}
+        if len(scenarios) < len(self.scenarios):
+            raise InputError(
+                "Two --scenario files have one name, which names the preset. Rename one."
+            )
         ensemble = replace(
             ensemble,
-            landmarks=Landmarks(vent, *coast, places),
+            landmarks=Landmarks(vent, *coast, places, terrain=ensemble.landmarks.terrain),
             about={**ensemble.about, **about},
             scenarios=scenarios,
         )
@@ -65,9 +67,6 @@ def import_(
     attachments: Attachments,
 ) -> None:
     files.check_writable(output)
-    check_distinct(
-        output, design, attachments.places, attachments.coastline, *attachments.scenarios
-    )
     ensemble, notes = import_runs(design, folder, conventions, options)
     ensemble = attachments.attached_to(ensemble)
     ensemble.save(output)
@@ -107,6 +106,6 @@ def design(
     print(f"Wrote {len(table)} runs to {output}" + (f" ({', '.join(units)})." if units else "."))
     if "bearing" in table:
         print(
-            "Bearings run clockwise from north. TITAN2D's angle, counter-clockwise from east, "
+            "Bearings run clockwise from grid north. TITAN2D's angle, counter-clockwise from east, "
             "is 90 − bearing."
         )

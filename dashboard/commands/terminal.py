@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from rich.console import Console
@@ -15,8 +16,10 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from emulation import InputError
+from emulation import InputError, files
 from emulation.ensemble.design_table import Conventions
+from emulation.ensemble.geometry import Grid, Place
+from emulation.ensemble.readers.places import read_places
 from emulation.grid.tasks import Compute
 
 
@@ -52,18 +55,34 @@ def progress(workers: int | None = None, scheduler: str | None = None) -> Iterat
             bars.stop()
 
 
-def check_distinct(output: Path, *inputs: Path | None) -> None:
-    for path in inputs:
-        if path and path.exists() and output.exists() and output.samefile(path):
-            raise InputError(f"{output} is also an input, and would be lost. Choose another name.")
+@dataclass(frozen=True)
+class PlacesFile:
+    """The value of --places, if it is given."""
+
+    path: Path | None
+    encoding: str | None
+
+    def read(self, grid: Grid) -> tuple[Place, ...]:
+        """It says which rows it leaves out."""
+        if self.path is None:
+            return ()
+        places, note = read_places(files.read_bytes(self.path), str(self.path), grid, self.encoding)
+        if note:
+            say(note)
+        return places
 
 
 def pairs(items: list[str] | None, form: str) -> dict[str, str]:
     """The names and values of a repeated option of a `form` such as "--column INPUT=COLUMN"."""
+    found: dict[str, str] = {}
     for item in items or []:
-        if "=" not in item:
+        name, equals, value = item.partition("=")
+        if not equals:
             raise InputError(f"Expected {form}; got {item!r}.")
-    return {name.strip(): value for name, _, value in (item.partition("=") for item in items or [])}
+        if name.strip() in found:
+            raise InputError(f"{form.split()[0]} is given more than once for {name.strip()}.")
+        found[name.strip()] = value
+    return found
 
 
 def conventions(
@@ -72,16 +91,18 @@ def conventions(
     angle_unit: str | None,
     friction_unit: str | None,
     columns: list[str] | None,
+    encoding: str | None,
 ) -> Conventions:
-    return Conventions(
-        angles, volume_unit, angle_unit, friction_unit, pairs(columns, "--column INPUT=COLUMN")
-    )
+    """From the options that say how to read a design table."""
+    named = pairs(columns, "--column INPUT=COLUMN")
+    return Conventions(angles, volume_unit, angle_unit, friction_unit, named, encoding)
 
 
 def numbers(items: list[str] | None, form: str) -> dict[str, float]:
     """The same, where each value is a number."""
+    given = pairs(items, form)
     try:
-        return {name: float(text) for name, text in pairs(items, form).items()}
+        return {name: float(text) for name, text in given.items()}
     except ValueError as error:
         raise InputError(f"Expected {form}; got {' '.join(items or [])!r}.") from error
 

@@ -11,7 +11,7 @@ from dashboard.products import Request
 from dashboard.sheet import Sheet
 from emulation import Ensemble, InputError, files
 from emulation.arrays import Array
-from emulation.ensemble.geometry import Place
+from emulation.ensemble.geometry import Place, merged
 
 MAP_FORMATS = {
     "png": "PNG",
@@ -40,6 +40,17 @@ def netcdf(data: xr.Dataset) -> bytes:
         return path.read_bytes()
 
 
+def font_advice(ensemble: Ensemble, added: Sequence[Place], suffix: str) -> str:
+    """What to install, if a figure would have characters that no font here can draw."""
+    if suffix not in ("png", "pdf"):
+        return ""
+    from dashboard.export import fonts
+
+    names = [place.name for place in (*ensemble.landmarks.places, *added)]
+    about = [ensemble.about.get(key, "") for key in ("title", "source", "comment")]
+    return fonts.advice([*names, *about, *ensemble.design.inputs, ensemble.quantity.heading])
+
+
 def render(
     data: xr.Dataset,
     request: Request,
@@ -62,5 +73,5 @@ def render(
         return geojson(sheet)
     from dashboard.export.figure import figure
 
-    landmarks = replace(ensemble.landmarks, places=(*ensemble.landmarks.places, *added))
+    landmarks = replace(ensemble.landmarks, places=merged(ensemble.landmarks.places, added))
     return figure(sheet, landmarks, suffix, relief)

@@ -14,9 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
+from dashboard.export import fonts
 from dashboard.labels import Label, place_labels
 from dashboard.scales import INK, SEA_VEIL, Scale
 from dashboard.sheet import Frame, Sheet, contour_labels, joined, sea
@@ -239,7 +241,10 @@ def figure(sheet: Sheet, landmarks: Landmarks, suffix: str, relief: Array | None
     buffer = io.BytesIO()
     options: Any = {"pil_kwargs": {"compress_level": 3}} if suffix == "png" else {}
     with _LOCK, matplotlib.rc_context(_STYLE):
-        _draw(sheet, landmarks, relief).savefig(
-            buffer, format=suffix, dpi=DPI, metadata={"Title": sheet.title}, **options
-        )
+        drawn = _draw(sheet, landmarks, relief)
+        texts = drawn.findobj(Text)
+        families = fonts.families(text.get_text() for text in texts)
+        for text in texts:
+            text.set_fontfamily([*families, "sans-serif"])
+        drawn.savefig(buffer, format=suffix, dpi=DPI, metadata={"Title": sheet.title}, **options)
     return buffer.getvalue()

@@ -11,7 +11,7 @@ from emulation.scenario.section import validated
 def _tags(path: Path) -> dict[str, str]:
     import rasterio
 
-    files.check_exists(path)
+    files.check_readable(path)
     try:
         with rasterio.open(path) as raster:
             return dict(raster.tags())

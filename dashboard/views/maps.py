@@ -102,6 +102,7 @@ class MapView(View):
 
     def _download(self, suffix: str) -> Callable[[], File]:
         settings = self.state.settings
+        self.state.report(export.font_advice(self.fit.ensemble, settings.places, suffix))
 
         def make() -> File:
             data, pending = self.product(settings, self.fit)

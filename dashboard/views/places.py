@@ -17,8 +17,8 @@ from dashboard.views.maps import MapView
 from dashboard.views.site_panel import verdict
 from dashboard.widgets import Buttons, File, Markup, Upload, tag
 from emulation import Fit, InputError, hazard
-from emulation.ensemble.landmarks import MAX_PLACES, read_places
-from emulation.hazard.locating import LABEL_ONLY
+from emulation.ensemble.geometry import merged
+from emulation.ensemble.readers.places import LABEL_ONLY, MAX_PLACES, read_places
 
 _HELP = "Add places from a table of name, latitude and longitude, or name, x and y."
 
@@ -40,13 +40,13 @@ class PlacesView(MapView):
 
     def _add(self, content: bytes, name: str) -> None:
         ensemble = self.fit.ensemble
-        added = dict.fromkeys(
-            [*self.state.settings.places, *read_places(content, name, ensemble.grid)]
-        )
-        places = tuple(place for place in added if place not in ensemble.landmarks.places)
+        added, note = read_places(content, name, ensemble.grid)
+        every = merged(ensemble.landmarks.places, (*self.state.settings.places, *added))
+        places = tuple(place for place in every if place not in ensemble.landmarks.places)
         if len(places) > MAX_PLACES:
             raise InputError(f"That makes {len(places)} places; the limit is {MAX_PLACES}.")
         self.state.change(places=places)
+        self.state.report(note)
 
     def _clear(self, _: str) -> None:
         self.state.change(places=())

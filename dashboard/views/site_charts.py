@@ -76,7 +76,7 @@ class SiteCharts:
             "curve": (
                 _Curves(quantity.heading, quantity.name, start, high),
                 f"Chance of {quantity.worse_than('this')}",
-                "Shaded: the conservative envelope.",
+                "Shaded: from low to high.",
             ),
             "years": (_Curves("Years", "years", 0.01, 1000), "Chance over time", ""),
             "disaggregation": (

@@ -27,7 +27,9 @@ def verdict(row: Any) -> tuple[str, str]:
     """The probability, or why there is none; and the envelope, if there is one."""
     if np.isnan(row["probability"]):
         return str(row["status"]), ""
-    envelope = "" if np.isnan(row["low"]) else f"{percent(row['low'])} to {percent(row['high'])}"
+    envelope = "" if row["high"] < 1e-6 else f"{percent(row['low'])} to {percent(row['high'])}"
+    if row["probability"] < 1e-6 and envelope:
+        return f"up to {percent(row['high'])}", envelope
     return both_ways(row["probability"]), envelope
 
 
@@ -112,6 +114,8 @@ class SitePanel:
 
     def _download(self, name: str) -> Callable[[], File]:
         settings = self._state.settings
+        if pending := self._view.ready_methods(settings.request().methods)[1]:
+            raise pending
         return lambda: (f"ghaut-{name}.csv", csv(self._product(name, settings, self._view.fit)))
 
     def _headline(self, site: Place | None, value: xr.Dataset | None) -> str:
@@ -127,7 +131,7 @@ class SitePanel:
         else:
             chance, envelope = verdict(rows.iloc[0])
             title, period = f"{title}: {chance}", value.attrs["period"].capitalize()
-            details = [f"{period}; conservative envelope {envelope}"] if envelope else []
+            details = [f"{period}; low to high, {envelope}"] if envelope else []
         if grid.crs:
             details.append("{1:.5f}, {0:.5f}".format(*grid.to_lonlat(site.x, site.y)))
         return tag("p", title, "figure") + tag("p", " · ".join(details), "quiet")

@@ -9,6 +9,7 @@ import panel as pn
 import xarray as xr
 
 from dashboard.export.table import csv
+from dashboard.jobs import Pending
 from dashboard.scales import INK, METHOD_COLOURS, error_scale
 from dashboard.scorecard import paper_tables
 from dashboard.sheet import Frame, Sheet
@@ -44,6 +45,7 @@ class ValidationView(View):
         super().__init__(workspace, state)
         self._intro, self._tables, self._keys, self._legend = Markup(), Markup(), Markup(), Markup()
         self._scored: dict[str, _Scored] = {}
+        self._pending: Pending | None = None
         quantity = self.fit.ensemble.quantity
         self._lines = {
             name: source("xs", "ys", "colour") for name in ("dry", "all", "reliability", "values")
@@ -105,6 +107,8 @@ class ValidationView(View):
         )
 
     def _csv(self) -> tuple[str, bytes]:
+        if self._pending:
+            raise self._pending
         if not self._scored:
             raise InputError("No method has been scored yet.")
         threshold = self.fit.ensemble.usual_threshold
@@ -159,7 +163,7 @@ class ValidationView(View):
             if name in EMULATORS and (runs or settings.cross_validate)
         )
         scored, pending = self.each_ready(methods, partial(self._score, runs))
-        self._scored = scored
+        self._scored, self._pending = scored, pending
         outlines = {
             "dry": [_steps(each.zeros, "dry") for each in scored.values()],
             "all": [_steps(each.zeros, "all") for each in scored.values()],

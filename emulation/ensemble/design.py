@@ -10,7 +10,7 @@ import xarray as xr
 from emulation.arrays import Array
 from emulation.ensemble import units
 from emulation.ensemble.familiar import about_input, listing_order
-from emulation.ensemble.inputs import SCALES, Input, check_values
+from emulation.ensemble.inputs import Input, check_values
 from emulation.errors import InputError
 
 MAX_INPUTS = 12
@@ -47,9 +47,13 @@ def sampled_range(values: Array, scale: str) -> tuple[float, float]:
     return (least / 2 if low <= 0 <= least else low), (most / 2 if most <= 0 <= high else high)
 
 
-def _follows(follower: Array, leader: Array) -> bool:
+def _curve(leader: Array, follower: Array) -> np.poly1d:
     basis = np.vander(leader, 4 if len(leader) >= 12 else 2)
-    residual = follower - basis @ np.linalg.lstsq(basis, follower)[0]
+    return np.poly1d(np.linalg.lstsq(basis, follower)[0])
+
+
+def _follows(follower: Array, leader: Array) -> bool:
+    residual = follower - _curve(leader, follower)(leader)
     return len(leader) > 4 and bool(residual.var() < _TIED * follower.var())
 
 
@@ -157,11 +161,14 @@ class Design:
                 return each
         raise InputError(f"These runs do not vary {name}. They vary {', '.join(self.inputs)}.")
 
+    def require(self, values: Mapping[str, Array]) -> None:
+        """Refuse values that lack an emulated input."""
+        if missing := [name for name in self.inputs if name not in values]:
+            raise InputError(f"The runs give no {' or '.join(missing)}, which this fit needs.")
+
     def to_unit(self, values: Mapping[str, Array]) -> Array:
         """(runs, inputs) for the emulated inputs."""
-        missing = [name for name in self.inputs if name not in values]
-        if missing:
-            raise InputError(f"The runs give no {' or '.join(missing)}, which this fit needs.")
+        self.require(values)
         return np.column_stack([each.to_unit(values[name]) for name, each in self.inputs.items()])
 
     @cached_property
@@ -175,30 +182,37 @@ class Design:
         values = {name: column[runs] for name, column in self.values.items()}
         return replace(self, values=values, ranges=ranges)
 
-    @classmethod
-    def from_dataset(cls, data: xr.Dataset) -> "Design":
-        """Every numeric variable along `run` is an input."""
-        found = {
-            str(name): variable
-            for name, variable in data.data_vars.items()
-            if variable.dims == ("run",) and variable.dtype.kind in "iuf"
+    def in_units_of(self, other: "Design") -> Mapping[str, Array]:
+        """Its values, converted wherever both state a unit."""
+        return {
+            name: units.converted(values, self._unit(name), other._unit(name), name)
+            if other._unit(name)
+            else values
+            for name, values in self.values.items()
         }
 
-        def stated(key: str) -> dict:
-            return {name: each.attrs[key] for name, each in found.items() if key in each.attrs}
-
-        for name, unit in stated("units").items():
-            units.check(name, unit, about_input(name).unit or unit)
-        return cls(
-            {name: variable.to_numpy().astype(float) for name, variable in found.items()},
-            {name: (float(a), float(b)) for name, (a, b) in stated("design_range").items()},
-            {name: scale for name, scale in stated("design_scale").items() if scale in SCALES},
-            {name: units.tidy(unit) for name, unit in stated("units").items()},
-            {name: float(period) for name, period in stated("period").items()},
-        )
+    def contradicts(self, values: Mapping[str, Array]) -> Array | bool:
+        """Which of some flows differ from all the runs in an input that is not emulated."""
+        differs: Array | bool = False
+        for name in values.keys() - self.inputs.keys():
+            if name in self.tied:
+                over, leader = self.input(name), self.input(self.tied[name])
+                runs = leader.to_unit(self.values[leader.name]), over.to_unit(self.values[name])
+                curve = _curve(*runs)
+                scatter = np.abs(runs[1] - curve(runs[0])).max()
+                along = leader.to_unit(values[leader.name]).clip(0, 1)
+                differs |= np.abs(over.to_unit(values[name]) - curve(along)) > 1.5 * scatter + 0.01
+            elif name in self.values:
+                turned = self.input(name).on_first_turn
+                differs |= ~np.isclose(
+                    turned(values[name]), turned(self.values[name][0]), rtol=1e-6
+                )
+            else:
+                differs = True
+        return differs
 
     def variables(self) -> dict[str, xr.Variable]:
-        """What `from_dataset` reads."""
+        """As a netCDF file holds them."""
         variables = {}
         for name, values in self.values.items():
             attrs = {

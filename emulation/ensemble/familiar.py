@@ -1,5 +1,6 @@
 """The defaults that a familiar name supplies. Nothing else treats one name unlike another."""
 
+import re
 from dataclasses import dataclass
 from math import inf
 
@@ -33,7 +34,7 @@ INPUTS = {
     ),
     DIRECTION: FamiliarInput(
         "degree",
-        "initiation direction, compass bearing (clockwise from north)",
+        "initiation direction, compass bearing (clockwise from grid north)",
         period=360.0,
         table="direction",
         column="bearing",
@@ -50,6 +51,12 @@ CHARTED = (VOLUME, DIRECTION)
 def about_input(name: str) -> FamiliarInput:
     """Nothing is taken for granted about an unfamiliar name."""
     return INPUTS.get(name, FamiliarInput())
+
+
+def names_an_id(name: str) -> bool:
+    """Whether a name in lower case with underscores says that it holds the runs' ids."""
+    thing = "run|sim|simulation|sample|case|job|scenario|realisation|realization|member"
+    return bool(re.fullmatch(rf"id|(?:{thing})(?:_?(?:id|no|nr|num|number|name|hash))?", name))
 
 
 def listing_order(name: str) -> tuple[int, str]:

@@ -1,8 +1,10 @@
 """The grid, and what is drawn on it: vent, coastline and places."""
 
 import json
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,28 +13,31 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from emulation.arrays import Array
+from emulation.ensemble.limits import check_cells
 from emulation.errors import InputError
 
-MAX_CELLS = 4_200_000
+LEAST_CELL = 0.1
 
 
-def check_cells(cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(f"The grid has {cells:,} cells; the limit is {MAX_CELLS:,}.")
-
-
-def parse_crs(text: str) -> pyproj.CRS:
+def parse_crs(given: str | dict[str, Any]) -> pyproj.CRS:
+    """From text, or the attributes of a CF grid mapping. Any vertical datum is dropped."""
     try:
-        crs = pyproj.CRS.from_user_input(text)
-    except pyproj.exceptions.CRSError as error:
-        raise InputError(
-            f"{text[:60]!r} is not a known CRS. Give one such as EPSG:32633."
-        ) from error
+        crs = pyproj.CRS.from_cf(given) if isinstance(given, dict) else pyproj.CRS(given)
+    except (pyproj.exceptions.CRSError, KeyError) as error:
+        raise InputError(f"{str(given)[:60]!r} is not a known CRS, such as EPSG:32633.") from error
+    crs = crs.sub_crs_list[0] if crs.is_compound else crs
     if not crs.is_projected or crs.axis_info[0].unit_conversion_factor != 1:
         raise InputError(
             f"The grid's CRS, {crs.name}, is not projected in metres. Reproject the runs."
         )
-    return crs
+    return _registered(crs.to_wkt()) or crs
+
+
+@lru_cache(maxsize=16)
+def _registered(wkt: str) -> pyproj.CRS | None:
+    """Under its EPSG code and name, if it has them. Looking them up is slow."""
+    code = pyproj.CRS(wkt).to_epsg()
+    return pyproj.CRS.from_epsg(code) if code else None
 
 
 def same_crs(one: pyproj.CRS, other: pyproj.CRS) -> bool:
@@ -70,6 +75,17 @@ class Grid:
         """West, south, east and north edges."""
         (dx, dy), x, y = self.step, self.x.tolist(), self.y.tolist()
         return x[0] - dx / 2, y[0] - dy / 2, x[-1] + dx / 2, y[-1] + dy / 2
+
+    def check_metres(self) -> None:
+        """Refuse cells too small for any flow, as those in degrees or kilometres are."""
+        west, south, east, north = self.bounds
+        cell, span = min(self.step), max(east - west, north - south)
+        on_the_globe = max(-west, east) <= 360 and max(-south, north) <= 90
+        if cell < 0.999 * LEAST_CELL or (cell < 0.999 and (on_the_globe or span < 50)):
+            raise InputError(
+                f"The cells are {cell:.4g} across, which looks like degrees or kilometres. "
+                "The grid must be in metres: reproject the runs."
+            )
 
     def matches(self, other: "Grid") -> bool:
         near = np.allclose(self.bounds, other.bounds, rtol=0, atol=0.01 * min(self.step))
@@ -134,15 +150,30 @@ class Place:
     label_only: bool = False
 
 
+def merged(known: Sequence[Place], added: Sequence[Place]) -> tuple[Place, ...]:
+    """With no place twice, though a table may have rounded its position."""
+    by_name = defaultdict[str, list[Place]](list)
+    places = []
+    for place in (*known, *added):
+        if all(np.hypot(place.x - o.x, place.y - o.y) > 2 for o in by_name[place.name]):
+            by_name[place.name].append(place)
+            places.append(place)
+    return tuple(places)
+
+
 @dataclass(frozen=True)
 class Landmarks:
-    """In the grid's coordinates. `land` holds outlines of land; `shores` holds open lines."""
+    """In the grid's coordinates. `land` holds outlines of land; `shores` holds open lines.
+
+    `terrain` (y, x) holds elevations in metres, for relief.
+    """
 
     vent: tuple[float, float] | None = None
     land: tuple[Array, ...] = ()
     shores: tuple[Array, ...] = ()
     places: tuple[Place, ...] = ()
     credit: str = ""
+    terrain: Array | None = field(default=None, compare=False)
 
     def to_attrs(self) -> dict[str, Any]:
         attrs: dict[str, Any] = dict(zip(("vent_x", "vent_y"), self.vent or (), strict=False))

@@ -3,27 +3,29 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyproj
-from scipy import ndimage
 
 from emulation import files
 from emulation.arrays import Array
-from emulation.ensemble import avaframe
+from emulation.ensemble import checks
 from emulation.ensemble.design import Design
-from emulation.ensemble.design_table import Conventions, canonical, read_design, run_labels
-from emulation.ensemble.familiar import DEPTH, about_input
-from emulation.ensemble.geometry import Grid, parse_crs, same_crs
-from emulation.ensemble.matching import find_results, match
-from emulation.ensemble.model import Ensemble, check_size
+from emulation.ensemble.design_table import Conventions, by_input, read_design, run_labels
+from emulation.ensemble.familiar import DEPTH, VOLUME, about_input
+from emulation.ensemble.geometry import LEAST_CELL, Grid, Landmarks, parse_crs, same_crs
+from emulation.ensemble.limits import check_size
+from emulation.ensemble.matching import match
+from emulation.ensemble.model import Ensemble
 from emulation.ensemble.quantity import Quantity
-from emulation.ensemble.rasters import LEAST_CELL, Raster, read_raster
-from emulation.ensemble.regrid import common_grid, resample
+from emulation.ensemble.readers import titan2d
+from emulation.ensemble.readers.folder import Folder, Reading
+from emulation.ensemble.readers.raster import Raster
+from emulation.ensemble.record import NODATA, PAIRING, Record
+from emulation.ensemble.regrid import common_grid, is_dry_beyond, resample
 from emulation.ensemble.units import tidy
 from emulation.errors import InputError
-from emulation.words import capitalised, some
+from emulation.words import some
 
 _KEPT_BYTES = 1_000_000_000
 _DRY_DEPTH = 0.005
@@ -48,12 +50,29 @@ class Options:
     quantity: str | None = None
     unit: str | None = None
     less_is_worse: bool = False
+    nodata_is_missing: bool = False
+    trust_pairing: bool = False
 
     def __post_init__(self) -> None:
         if self.cell_size is not None and not LEAST_CELL <= self.cell_size < np.inf:
             raise InputError(
                 f"The cell size must be {LEAST_CELL} m or more; got {self.cell_size:g}."
             )
+        if self.nodata_is_dry and self.nodata_is_missing:
+            raise InputError("Give --nodata-is-dry or --nodata-is-missing, not both.")
+
+    @property
+    def confirmed(self) -> frozenset[str]:
+        """The checks that these options answer."""
+        answers = {
+            PAIRING: self.trust_pairing,
+            NODATA: self.nodata_is_dry or self.nodata_is_missing,
+        }
+        return frozenset(name for name, given in answers.items() if given)
+
+    def grid_for(self, grids: Collection[Grid]) -> Grid:
+        """The one that runs on these grids are put on."""
+        return self.like or common_grid(list(grids), self.cell_size)
 
 
 def _crs(grids: Collection[Grid], options: Options) -> pyproj.CRS | None:
@@ -65,26 +84,6 @@ def _crs(grids: Collection[Grid], options: Options) -> pyproj.CRS | None:
                 f"The runs need one CRS, but both {found[0].name} and {other.name} are given."
             )
     return found[0] if found else None
-
-
-def _reaches_edge(height: Array) -> bool:
-    """Whether the flow touches the outermost cells that have data."""
-    known = np.isfinite(height)
-    rows, columns = np.flatnonzero(known.any(axis=1)), np.flatnonzero(known.any(axis=0))
-    return bool(
-        known.any()
-        and ((height[rows[[0, -1]]] > 0).any() or (height[:, columns[[0, -1]]] > 0).any())
-    )
-
-
-def _quantity(options: Options, paths: list[Path]) -> tuple[Quantity, list[Path]]:
-    """What the results hold, and those of the files that hold it."""
-    wanted = Quantity.named(options.quantity or DEPTH, options.unit or "", options.less_is_worse)
-    if avaframe.wrote(paths):
-        return avaframe.choose(paths, wanted if options.quantity else None)
-    if not wanted.unit:
-        raise InputError(f"Give the unit of {wanted.noun} with --unit; 1 means that it has none.")
-    return wanted, paths
 
 
 def _dry_cut(options: Options, quantity: Quantity) -> float:
@@ -100,43 +99,8 @@ def _dry_cut(options: Options, quantity: Quantity) -> float:
     return options.dry
 
 
-def _with_never_as_zero(times: Array, marked: bool) -> Array:
-    """A zero at the source means "at once", and becomes the run's earliest time.
-
-    Unless "never" is `marked` in another way, the source is told by lying beside that earliest
-    time, with flow all round it.
-    """
-    zero, reached = times == 0, (times > 0) & np.isfinite(times)
-    if reached.any():
-        earliest = times[reached].min()
-        if not marked:
-            patches = ndimage.label(zero)[0]
-            open_ground = ndimage.binary_dilation(~zero & ~reached, border_value=1)
-            beside = patches[ndimage.binary_dilation(times == earliest, np.ones((3, 3)))]
-            zero &= np.isin(patches, np.setdiff1d(beside, patches[open_ground]))
-        times = np.where(zero, earliest, times)
-    return np.where(np.isposinf(times), np.float32(0), times)
-
-
-def _read(path: Path, quantity: Quantity, options: Options) -> Raster:
-    raster = read_raster(path, quantity)
-    values = raster.values
-    if raster.format == "TITAN2D":
-        if not (values > 0).any():
-            raise InputError(f"{path}: it is dry even at the source: the run failed.")
-        return raster
-    if quantity.less_is_worse:
-        never = np.isposinf(values) | (np.isnan(values) & options.nodata_is_dry)
-        values = _with_never_as_zero(values, marked=bool(never.any()))
-    return replace(raster, values=np.nan_to_num(values) if options.nodata_is_dry else values)
-
-
 def _declared(design: Design, rows: Array, options: Options) -> Design:
     """Some rows of the table, with what the options say of its inputs."""
-
-    def by_input(given: Mapping[str, Any]) -> dict[str, Any]:
-        return {canonical(name): value for name, value in given.items()}
-
     units = {name: tidy(unit) for name, unit in by_input(options.input_units).items()}
     if known := [name for name in units if about_input(name).unit]:
         raise InputError(f"{known[0]} is always in {about_input(known[0]).unit}.")
@@ -149,43 +113,91 @@ def _declared(design: Design, rows: Array, options: Options) -> Design:
     )
 
 
-def describe(ensemble: Ensemble) -> list[str]:
-    """A line each on the grid, on every input and on the output."""
-    design, grid, quantity = ensemble.design, ensemble.grid, ensemble.quantity
-    (rows, columns), (west, south, east, north) = grid.shape, grid.bounds
-    lines = [
-        f"{len(ensemble)} runs on {columns} × {rows} cells of {grid.step[0]:.6g} × "
-        f"{grid.step[1]:.6g} m, "
-        f"x {west:.10g} to {east:.10g}, y {south:.10g} to {north:.10g}, "
-        + (
-            f"in {grid.crs.name}."
-            if grid.crs
-            else "with no CRS (give --crs to place it on the Earth)."
-        )
-    ]
-    for name, values in design.values.items():
-        each = design.input(name)
-        span = f"{each.format(values.min())} to {each.format(values.max())}"
-        if name in design.inputs:
-            form = f"period {each.format(each.period)}" if each.period else f"{each.scale} scale"
-            lines.append(f"{name}: {span}; design range {each.describe()}; {form}.")
-        elif name in design.tied:
-            lines.append(
-                f"{name}: {span}, tied to {design.tied[name]}, so scenarios cannot change it."
+@dataclass
+class _Survey:
+    """The runs, read once to find their grids, and kept for as long as memory allows."""
+
+    grids: dict[str, Grid] = field(default_factory=dict)
+    formats: dict[str, str] = field(default_factory=dict)
+    kept: dict[str, Raster] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, folder: Folder, matched: dict[str, str | None], options: Options) -> "_Survey":
+        survey = cls()
+        expected = sum(name is not None for name in matched.values())
+        for run, name in matched.items():
+            try:
+                if name is None:
+                    raise InputError("no result file.")
+                raster = folder.read(name)
+            except InputError as error:
+                survey.problems.append(f"run {run} ({str(error).rstrip('.')})")
+                continue
+            survey.grids[run] = raster.grid
+            survey.formats[run] = raster.format
+            count = len(survey.grids)
+            if count.bit_count() == 1:  # The common grid can grow as extents differ.
+                check_size(expected, int(np.prod(options.grid_for(survey.grids.values()).shape)))
+            if count * raster.values.nbytes < _KEPT_BYTES:
+                survey.kept[run] = raster
+        if not survey.grids:
+            raise InputError(f"Cannot use any of the {len(matched)} runs: {survey.problems[0]}.")
+        if survey.problems and not options.skip_bad:
+            raise InputError(
+                f"Cannot use {len(survey.problems)} of {len(matched)} runs: "
+                f"{some(survey.problems)}. Give --skip-bad to import the rest."
             )
-        else:
-            lines.append(f"{name}: {each.format(values[0])} in every run, so not emulated.")
-    known = sum(int(np.isfinite(run).sum()) for run in ensemble.output)
-    wet = ensemble.wet_runs
-    greatest = quantity.format(float(f"{np.nanmax(ensemble.output):.4g}"))
-    meaning = ", which means never; less is worse" if quantity.less_is_worse else ""
-    return [
-        *lines,
-        f"{capitalised(quantity.noun)}: {1 - wet.sum() / max(known, 1):.1%} of values are "
-        f"zero{meaning}; the greatest is {greatest}. "
-        f"{(wet > 0).sum():,} cells are wet in some run, {(wet >= 3).sum():,} in three or more, "
-        f"and {ensemble.incomplete.sum():,} lack data in some run.",
-    ]
+        return survey
+
+
+def _cuts(ensemble: Ensemble, survey: _Survey, options: Options) -> Array:
+    """The value under which each run is dry."""
+    cuts = np.full(len(ensemble), _dry_cut(options, ensemble.quantity))
+    volume = ensemble.design.values.get(VOLUME)
+    if options.dry is not None or ensemble.quantity.name != DEPTH or volume is None:
+        return cuts
+    filmy = [each == titan2d.FORMAT for each in survey.formats.values()]
+    return np.maximum(cuts, np.where(filmy, titan2d.negligible_depth(volume), 0))
+
+
+def _notes(ensemble: Ensemble, survey: _Survey) -> list[str]:
+    """On what was done to the runs."""
+    quantity, (least, greatest) = ensemble.quantity, ensemble.record.dry_cut
+    notes = [f"Read {quantity.noun} from {ensemble.about['source']}."]
+    if survey.problems:
+        notes.append(
+            f"Skipped {', '.join(survey.problems)}. If those were the largest flows, "
+            "maps will understate the hazard."
+        )
+    if greatest > least:
+        notes.append(
+            f"Films under TITAN2D's negligible height, V^(1/3) / 10⁴, became zero: that is "
+            f"{least:.2g} to {greatest:.2g} m. --dry sets one cut for all."
+        )
+    elif least:
+        notes.append(f"Values under {quantity.format(least)} became zero.")
+    if titan2d.FORMAT in survey.formats.values():
+        notes.append(
+            "TITAN2D always writes its outermost ring of cells as zero; that ring became no data."
+        )
+    if moved := sum(not each.matches(ensemble.grid) for each in survey.grids.values()):
+        notes.append(
+            f"{moved} runs had another resolution or extent, and were resampled (mean by area) to "
+            "one grid. Beyond its extent, a run is dry if its flow stays within it."
+        )
+    pairs = zip(ensemble.run_ids, ensemble.output, strict=True)
+    if dry := [run for run, values in pairs if not (values > 0).any()]:
+        notes.append(
+            f"Wholly dry, and taken as real zeros: run {some(dry)}. If one failed, remove its "
+            "file and give --skip-bad."
+        )
+    if ensemble.runs_leaving:
+        notes.append(
+            f"Flows reach the grid's edge in {ensemble.runs_leaving} runs: the hazard goes on "
+            "beyond the map."
+        )
+    return notes
 
 
 def import_runs(
@@ -198,85 +210,59 @@ def import_runs(
     options = options or Options()
     table = read_design(design_path, conventions or Conventions())
     check_size(len(table.design), 1)
-    root = Path(folder)
-    notes = list(table.notes)
-    quantity, paths = _quantity(options, find_results(root, options.pattern))
-    dry = _dry_cut(options, quantity)
-    matched = match(table.ids, len(table.design), paths, options.first_id)
-    if spare := sorted(set(paths) - set(matched.values())):
+    wanted = Quantity.named(options.quantity or DEPTH, options.unit or "", options.less_is_worse)
+    _dry_cut(options, wanted)
+    reading = Reading(
+        wanted if options.quantity else None,
+        options.unit or "",
+        crs_given=bool(options.crs and parse_crs(options.crs)),
+        nodata_is_dry=options.nodata_is_dry,
+    )
+    results = Folder.open(Path(folder), options.pattern, reading, len(table.design))
+    quantity = results.quantity
+    pairing = match(table, results.names, options.first_id, numbered_from=results.numbered_from)
+    matched, notes = pairing.results, [*table.notes, pairing.describe()]
+    if unused := [repr(each) for each in table.unused if each != pairing.heading]:
+        notes.append(
+            f"Not used, though they vary: {some(unused)}. "
+            "To emulate one, give --column NAME=COLUMN."
+        )
+    if spare := sorted(set(results.names) - set(matched.values())):
         notes.append(f"Not in the table, so left out: {some(spare)}.")
 
-    # Runs are read once to find their grids, and kept for as long as memory allows.
-    grids, kept, formats, problems = dict[str, Grid](), dict[str, Raster](), set[str](), []
-    for run, path in matched.items():
-        try:
-            if path is None:
-                raise InputError("no result file.")
-            raster = _read(root / path, quantity, options)
-        except InputError as error:
-            problems.append(f"run {run} ({str(error).rstrip('.')})")
-            continue
-        grids[run] = raster.grid
-        formats.add(raster.format)
-        if len(grids) == 1 and not (options.like or options.cell_size):
-            check_size(len(matched), raster.values.size)
-        if len(grids) * raster.values.nbytes < _KEPT_BYTES:
-            kept[run] = raster
-    if problems and not (options.skip_bad and grids):
-        remedy = " Give --skip-bad to import the rest." if grids else ""
-        raise InputError(
-            f"Cannot use {len(problems)} of {len(matched)} runs: {some(problems)}.{remedy}"
-        )
-    if problems:
-        notes.append(
-            f"Skipped {', '.join(problems)}. If those were the largest flows, "
-            "maps will understate the hazard."
-        )
-
-    grid = replace(
-        options.like or common_grid(list(grids.values()), options.cell_size),
-        crs=_crs(grids.values(), options),
-    )
+    survey = _Survey.of(results, matched, options)
+    grids = survey.grids.values()
+    grid = replace(options.grid_for(grids), crs=_crs(grids, options))
     check_size(len(grids), grid.x.size * grid.y.size)
     output = np.empty((len(grids), *grid.shape), np.float32)
-    for i, run in enumerate(grids):
-        raster = (
-            kept.pop(run) if run in kept else _read(root / str(matched[run]), quantity, options)
-        )
-        values = resample(raster, grid, quantity)
-        output[i] = np.where(values < np.float32(dry), 0, values)
-    if (
-        not (output == 0).any()
-        and len(grids) > 1
-        and np.isnan(output).any(axis=0).sum() > np.isnan(output).all(axis=0).sum()
-    ):
-        raise InputError(
-            "No cell of any run is dry, and runs differ in where they have no data, "
-            "so nodata probably means dry in these files. Give --nodata-is-dry."
-        )
-    if np.isnan(output).all():
-        raise InputError("The runs lie wholly outside the grid given by --like.")
-    notes.append(f"Read {quantity.noun} from {' and '.join(sorted(formats))} files.")
-    if dry:
-        notes.append(f"Values under {quantity.format(dry)} became zero.")
-    if "TITAN2D" in formats:
-        notes.append(
-            "TITAN2D always writes its outermost ring of cells as zero; that ring became no data."
-        )
-    if moved := sum(not each.matches(grid) for each in grids.values()):
-        notes.append(
-            f"{moved} runs had another resolution or extent, "
-            "and were resampled (mean by area) to one grid."
-        )
-    if spilled := sum(map(_reaches_edge, output)):
-        notes.append(
-            f"Flows reach the grid's edge in {spilled} runs: the hazard goes on beyond the map."
-        )
+    for values, run in zip(output, survey.grids, strict=True):
+        raster = survey.kept.pop(run) if run in survey.kept else results.read(str(matched[run]))
+        dry_beyond = is_dry_beyond(raster, grid, cropped=options.nodata_is_dry)
+        values[:] = resample(raster, grid, quantity, dry_beyond=dry_beyond)
 
-    design = _declared(table.design, np.array([run in grids for run in matched]), options)
+    rows = np.array([run in survey.grids for run in matched])
+    columns = table.design.values.items()
+    skipped = [{name: float(each[row]) for name, each in columns} for row in np.flatnonzero(~rows)]
     about = {
-        "title": f"{len(grids)} runs from {root.resolve().name}",
-        "source": f"{' and '.join(sorted(formats))} files",
-        "history": " ".join(notes),
+        "title": f"{len(grids)} runs from {Path(folder).resolve().name}",
+        "source": f"{' and '.join(sorted(set(survey.formats.values())))} files",
     }
-    return Ensemble(output, design, grid, run_labels(list(grids)), about, quantity=quantity), notes
+    ensemble = Ensemble(
+        output,
+        _declared(table.design, rows, options),
+        grid,
+        run_labels(list(survey.grids)),
+        about,
+        quantity=quantity,
+        record=Record(skipped=tuple(skipped), confirmed=options.confirmed),
+    )
+    checks.check_nodata(ensemble)  # Before the cut, whose zeros are not the files' own.
+    cuts = _cuts(ensemble, survey, options)
+    for values, cut in zip(ensemble.output, cuts.astype(np.float32), strict=True):
+        values[values < cut] = 0
+    record = replace(ensemble.record, dry_cut=(float(cuts.min()), float(cuts.max())))
+    terrain, said = results.terrain(grid)
+    ensemble = replace(ensemble, record=record, landmarks=Landmarks(terrain=terrain))
+    checks.check_pairing(ensemble)
+    notes += [*_notes(ensemble, survey), *said]
+    return replace(ensemble, about=about | {"history": " ".join(notes)}), notes

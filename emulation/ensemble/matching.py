@@ -1,101 +1,156 @@
-"""Matching result files to the rows of a design table, by id."""
+"""Pairing the rows of a design table with their results, by the column that names them."""
 
 import re
 from collections import defaultdict
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from emulation.ensemble.model import MAX_RUNS
-from emulation.ensemble.rasters import is_result
+from emulation.ensemble.design_table import DesignTable, IdColumn
 from emulation.errors import InputError
 
-_MOST_ENTRIES = 1_000_000
+Found = list[list[str]]  # For each row, the results that have its id.
 
 
-def find_results(folder: Path, pattern: str | None) -> list[Path]:
-    """Relative paths, at any depth."""
-    if not folder.is_dir():
-        raise InputError(
-            f"{folder} is not a folder of results. If it is an archive, unpack it first."
-        )
-    found = []
-    for seen, path in enumerate(folder.rglob("*")):
-        if (path.match(pattern) if pattern else is_result(path)) and path.is_file():
-            found.append(path.relative_to(folder))
-        if len(found) > 4 * MAX_RUNS or seen > _MOST_ENTRIES:
-            raise InputError(f"{folder} holds too many files; the limit is {MAX_RUNS:,} runs.")
-    if not found:
-        raise InputError(
-            f"{folder} holds no {pattern or 'pileheightrecord.*, .asc or .tif'} files."
-        )
-    return sorted(found)
-
-
-def _numbers(path: Path) -> list[int]:
+def _numbers(name: str) -> list[int]:
     # A lone TITAN2D run is numbered −1, which is no id: its folder has to say.
-    return [int(digits) for digits in re.findall(r"\d+", re.sub(r"\.-0*1\b", "", path.as_posix()))]
+    return [int(digits) for digits in re.findall(r"\d{1,18}", re.sub(r"\.-0*1\b", "", name))]
 
 
-def _by_number(paths: list[Path]) -> dict[str, list[Path]]:
-    """The id is the number in the path that changes from file to file."""
-    numbers = {path: found for path in paths if (found := _numbers(path))}
+def _changing_number(names: Sequence[str]) -> dict[str, int]:
+    """For each name, the number in it that changes most; none if several change alike."""
+    numbers = {name: found for name in names if (found := _numbers(name))}
     depth = min(map(len, numbers.values()), default=0)
     columns = {tuple(found[-i] for found in numbers.values()) for i in range(1, depth + 1)}
     most = max((len(set(column)) for column in columns), default=0)
     best = [column for column in columns if len(set(column)) == most]
-    if len(best) > 1 and len(numbers) > 1:
+    if len(numbers) == 1:
+        return {name: found[-1] for name, found in numbers.items()}
+    return dict(zip(numbers, best[0], strict=True)) if len(best) == 1 else {}
+
+
+def _by_word(ids: Sequence[str], names: Sequence[str]) -> Found:
+    """A result's id is the longest one that stands whole in its name."""
+    words = [each.replace("\\", "/").casefold() for each in ids]
+    choices = "|".join(map(re.escape, sorted(filter(None, words), key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])")
+    grouped = defaultdict(list)
+    for name in names:
+        for word in set(pattern.findall(name.casefold())):
+            grouped[word].append(name)
+    return [grouped[word] for word in words]
+
+
+def _count(found: Found) -> int:
+    return sum(map(bool, found))
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """What a column pairs. `shifted` is the most that it would pair if it were off by one."""
+
+    column: IdColumn
+    found: Found
+    shifted: int = 0
+
+    @property
+    def merit(self) -> tuple[bool, int]:
+        return self.column.familiar, max(_count(self.found), self.shifted)
+
+
+class _Results:
+    def __init__(self, names: Sequence[str]):
+        self._names = names
+        self.numbered = defaultdict[int | None, list[str]](list)
+        for name, number in _changing_number(names).items():
+            self.numbered[number].append(name)
+
+    def at(self, numbers: Sequence[int | None], offset: int = 0) -> Found:
+        return [[] if n is None else self.numbered.get(n + offset, []) for n in numbers]
+
+    def attempt(self, column: IdColumn, first_id: int | None) -> _Attempt:
+        """By whole words; or else by number, so that "sim 7" finds pileheightrecord.000007."""
+        ids = column.values
+        by_word = _by_word(ids, self._names) if not column.numeric else []
+        known = _changing_number(ids)
+        numbers = [known.get(each) for each in ids]
+        offset = 0 if first_id is None else first_id - min(known.values(), default=0)
+        found = self.at(numbers, offset)
+        if 2 * _count(by_word) > _count(found):
+            return _Attempt(column, by_word)
+        shifts = (-1, 1) if first_id is None else (0,)
+        return _Attempt(column, found, max(_count(self.at(numbers, offset + s)) for s in shifts))
+
+
+def _best(attempts: list[_Attempt]) -> _Attempt:
+    best = max(attempts, key=lambda each: each.merit)
+    for other in attempts:
+        if other.merit == best.merit and other.found != best.found:
+            raise InputError(
+                f"The columns {best.column.heading!r} and {other.column.heading!r} could each be "
+                "the runs' ids, and pair them differently. Choose with --column run=COLUMN."
+            )
+    if best.shifted > _count(best.found):
         raise InputError(
-            f"Names such as {paths[0]} hold several numbers that could be the run's id. "
-            "Rename them."
+            f"The ids under {best.column.heading!r} match more results when they are all moved by "
+            "one, so every run may be off by one. Give --first-id: the number of the result that "
+            "belongs to the lowest id."
         )
-    ids = best[0] if len(best) == 1 else [found[-1] for found in numbers.values()]
-    grouped = defaultdict(list)
-    for run, path in zip(ids, numbers, strict=True):
-        grouped[str(run)].append(path)
-    return grouped
+    return best
 
 
-def _by_name(ids: list[str], paths: list[Path]) -> dict[str, list[Path]]:
-    """The id is the longest one that stands whole in the path."""
-    choices = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
-    pattern, known = (
-        re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE),
-        {i.casefold(): i for i in ids},
-    )
-    grouped = defaultdict(list)
-    for path in paths:
-        for run in set(pattern.findall(path.as_posix())):
-            grouped[known[run.casefold()]].append(path)
-    return grouped
+def _by_position(rows: int, results: _Results, first_id: int | None) -> _Attempt:
+    if first_id is None:
+        if (0 in results.numbered) == (rows in results.numbered):
+            raise InputError(
+                "The table has no run ids, and the results' names do not show whether its first "
+                "row is run 0 or run 1. Give --first-id."
+            )
+        first_id = int(0 not in results.numbered)
+    numbers = range(first_id, first_id + rows)
+    return _Attempt(IdColumn("", list(map(str, numbers)), familiar=False), results.at(numbers))
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Each run's id and its result's name, in the table's order; and the ids' column, if any."""
+
+    results: dict[str, str | None]
+    heading: str | None
+
+    def describe(self) -> str:
+        """In a sentence."""
+        if self.heading is None:
+            return f"The table has no ids, so its rows count from {next(iter(self.results))}."
+        return f"Rows are paired with results by the column {self.heading!r}."
 
 
 def match(
-    ids: list[str] | None, rows: int, paths: list[Path], first_id: int | None
-) -> dict[str, Path | None]:
-    """Each run's id and its file, in the table's order. Rows without ids count from `first_id`."""
-    named = ids is not None and not all(run.isdecimal() for run in ids)
-    grouped = _by_name(ids, paths) if ids and named else _by_number(paths)
-    if rows == len(paths) == 1 and not grouped:
-        return {ids[0] if ids else "0": paths[0]}
-    if ids is None:
-        if first_id is None and ("0" in grouped) == (str(rows) in grouped):
+    table: DesignTable, names: Sequence[str], first_id: int | None, *, numbered_from: int | None
+) -> Pairing:
+    """`first_id` is the number of the lowest id's result; `numbered_from`, where it is evident."""
+    rows, results = len(table.design), _Results(names)
+    if rows == len(names) == 1 and not results.numbered:
+        return Pairing({str(table.labels()[0]): names[0]}, None)
+    first = numbered_from if first_id is None else first_id
+    attempts = [results.attempt(column, first) for column in table.id_columns]
+    likely = [each for each in attempts if 2 * each.merit[1] > min(rows, len(names))]
+    if likely:
+        chosen = _best(likely)
+    elif doubted := [each for each in table.id_columns if each.familiar or first_id is None]:
+        raise InputError(
+            f"The column {doubted[0].heading!r} could be the runs' ids, but values such as "
+            f"{doubted[0].values[0][:40]!r} do not match names such as {names[0]}. Name the ids "
+            "with --column run=COLUMN, or give --first-id: the number of the first run's result."
+        )
+    else:
+        chosen = _by_position(rows, results, first)
+    table.check_ids(chosen.column)
+    pairs = dict(zip(chosen.column.values, chosen.found, strict=True))
+    for run, found in pairs.items():
+        if len(found) > 1:
             raise InputError(
-                "The table has no run ids, and the files do not show whether its first row is "
-                "run 0 or run 1. Give --first-id."
+                f"Run {run} has several files, such as {found[0]} and {found[1]}. "
+                "Choose with --pattern."
             )
-        start = int("0" not in grouped) if first_id is None else first_id
-        ids = [str(start + row) for row in range(rows)]
-    for run in ids:
-        if len(grouped.get(run, [])) > 1:
-            first, second, *_ = grouped[run]
-            raise InputError(
-                f"Run {run} has several files, such as {first} and {second}. Choose with --pattern."
-            )
-    # R numbers rows from 1 and TITAN2D files from 0: each run would get its neighbour's inputs.
-    for step in (-1, 1) if not named and set(ids) != set(grouped) and rows > 1 else ():
-        if {str(int(run) + step) for run in ids} == set(grouped):
-            raise InputError(
-                f"The table's ids start at {min(map(int, ids))} but the files' at "
-                f"{min(map(int, grouped))}, "
-                "so every run may be off by one. Renumber one of them."
-            )
-    return {run: grouped[run][0] if run in grouped else None for run in ids}
+    paired = {run: found[0] if found else None for run, found in pairs.items()}
+    return Pairing(paired, chosen.column.heading if likely else None)

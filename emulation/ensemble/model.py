@@ -11,43 +11,24 @@ from numpy.typing import ArrayLike
 
 from emulation import bundled, cache, files
 from emulation.arrays import Array
-from emulation.ensemble import units
+from emulation.ensemble.coverage import Coverage
 from emulation.ensemble.design import Design
 from emulation.ensemble.familiar import CHARTED, DEPTH
-from emulation.ensemble.geometry import Grid, Landmarks, parse_crs
+from emulation.ensemble.geometry import Grid, Landmarks
 from emulation.ensemble.influence import Influence, influences
-from emulation.ensemble.inputs import Input
+from emulation.ensemble.inputs import Input, outside
 from emulation.ensemble.quantity import Quantity
+from emulation.ensemble.readers import netcdf
+from emulation.ensemble.record import NODATA, Record
+from emulation.ensemble.regrid import sides_reached
 from emulation.errors import InputError
 
-MAX_RUNS = 5000
-MAX_VALUES = 1_000_000_000
-
+_TERRAIN = "terrain_elevation"
 _ABOUT = ("title", "source", "comment", "history")
 _SAMPLED_CELLS = 1000
 # What files and products call other things, and so cannot name an input; or a quantity.
 _TAKEN = {"run", "x", "y", "spatial_ref", "h_crit", "chance", "contribution"}
 _ALSO_TAKEN = {"status", "model", "probability", "low", "high", "ratio", "difference"}
-
-
-def check_size(runs: int, cells: int) -> None:
-    """Refuse an ensemble that is past the limits, before it is read."""
-    if not 0 < runs <= MAX_RUNS:
-        raise InputError(f"There are {runs:,} runs; expected from 1 to the limit of {MAX_RUNS:,}.")
-    if runs * cells > MAX_VALUES:
-        raise InputError(
-            f"{runs:,} runs of {cells:,} cells pass the limit of {MAX_VALUES:,} values. "
-            "Use a coarser or smaller grid."
-        )
-
-
-def _output_variable(data: xr.Dataset) -> xr.DataArray:
-    names = [str(name) for name, each in data.items() if set(each.dims) == {"run", "y", "x"}]
-    if not names:
-        raise InputError("This is not an ensemble: it has no variable over (run, y, x).")
-    if len(names) > 1 and DEPTH not in names:
-        raise InputError(f"An ensemble holds one quantity, but this has {' and '.join(names)}.")
-    return data[DEPTH if DEPTH in names else names[0]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +47,7 @@ class Ensemble:
     landmarks: Landmarks = field(default_factory=Landmarks)
     scenarios: Mapping[str, str] = field(default_factory=dict)
     quantity: Quantity = field(default_factory=Quantity)
+    record: Record = field(default_factory=Record)
 
     def __post_init__(self) -> None:
         expected = (len(self.design), *self.grid.shape)
@@ -77,8 +59,7 @@ class Ensemble:
         output = np.ascontiguousarray(self.output, np.float32)
         if self.quantity.less_is_worse:
             output = np.where(np.isposinf(output), np.float32(0), output)
-        self.quantity.check(output)
-        object.__setattr__(self, "output", output)
+        object.__setattr__(self, "output", self.quantity.checked(output))
 
     def __len__(self) -> int:
         return len(self.design)
@@ -102,36 +83,25 @@ class Ensemble:
         kind = data.attrs.get("ghaut_kind", "ensemble")
         if kind not in ("ensemble", "fit"):
             raise InputError(f"This is a Ghaut {kind} file, not an ensemble or a fit.")
-        variable = _output_variable(data)
-        if not {"x", "y"} <= set(data.coords):
-            raise InputError("The ensemble has no x and y coordinates.")
-        check_size(data.sizes["run"], data.sizes["y"] * data.sizes["x"])
-        for axis in "xy":
-            units.check(axis, data[axis].attrs.get("units", "m"), "m")
-        attrs = variable.attrs
-        less_is_worse = str(attrs.get("less_is_worse")).casefold() in ("1", "true", "yes")
-        quantity = Quantity.named(str(variable.name), attrs.get("units", ""), less_is_worse)
-        mapping = data.variables.get(attrs.get("grid_mapping", "spatial_ref"))
-        wkt = None if mapping is None else mapping.attrs.get("crs_wkt")
-        x, y = (np.sort(data[axis].to_numpy().astype(float)) for axis in "xy")
-        grid = Grid(x, y, parse_crs(wkt) if wkt else None)
-        design = Design.from_dataset(data)
-        flips = {
-            axis: slice(None, None, 1 if data[axis][0] < data[axis][1] else -1) for axis in "xy"
-        }
-        output = np.empty((len(design), *grid.shape), np.float32)
-        for start in range(0, len(design), 100):  # In slabs, as decoding doubles the precision.
-            slab = variable.isel(run=slice(start, start + 100)).compute()
-            output[start : start + 100] = slab.isel(flips).transpose("run", "y", "x").to_numpy()
+        variable = netcdf.output_variable(data)
+        grid, design = netcdf.read_grid(data, variable), netcdf.read_design(data)
+        if "ghaut_version" not in data.attrs:  # What an earlier release stored must still open.
+            grid.check_metres()
+        output, quantity = netcdf.read_output(variable)
+        terrain = (
+            data[_TERRAIN].sortby(["y", "x"]).transpose("y", "x") if _TERRAIN in data else None
+        )
+        landmarks = Landmarks.from_attrs(data.attrs)
         return cls(
             output,
             design,
             grid,
             data["run"].to_numpy(),
             {key: str(data.attrs[key]) for key in _ABOUT if key in data.attrs},
-            Landmarks.from_attrs(data.attrs),
+            landmarks if terrain is None else replace(landmarks, terrain=terrain.to_numpy()),
             json.loads(data.attrs.get("scenarios", "{}")),
             quantity,
+            Record.from_attrs(data.attrs),
         )
 
     def to_dataset(self) -> xr.Dataset:
@@ -140,9 +110,12 @@ class Ensemble:
         encoding = {"zlib": True, "complevel": 1, "shuffle": False, "chunksizes": chunks}
         output = xr.Variable(("run", "y", "x"), self.output, self.quantity.attrs(), encoding)
         attrs = {**files.stamp("ensemble"), **self.about, **self.landmarks.to_attrs()}
+        attrs |= self.record.to_attrs()
         if self.scenarios:
             attrs["scenarios"] = json.dumps(dict(self.scenarios))
         variables = {self.quantity.name: output, **self.design.variables()}
+        if self.landmarks.terrain is not None:
+            variables[_TERRAIN] = xr.Variable(("y", "x"), self.landmarks.terrain, {"units": "m"})
         return self.grid.dataset(variables, attrs).assign_coords(run=self.run_ids)
 
     def save(self, path: files.PathLike) -> None:
@@ -154,6 +127,15 @@ class Ensemble:
         index = np.asarray(runs)
         design = self.design.select(index)
         return replace(self, output=self.output[index], design=design, run_ids=self.run_ids[index])
+
+    def confirming(self, *checks: str) -> "Ensemble":
+        """With the named checks, "pairing" or "nodata", answered for."""
+        confirmed = self.record.confirmed | set(checks)
+        return replace(self, record=replace(self.record, confirmed=confirmed))
+
+    def with_nodata_dry(self) -> "Ensemble":
+        """With zero for every missing value."""
+        return replace(self, output=np.nan_to_num(self.output)).confirming(NODATA)
 
     def at(self, cells: Array) -> Array:
         """The output (cells, runs) at flat cell indices."""
@@ -170,14 +152,57 @@ class Ensemble:
         return np.isnan(self.output.max(axis=0))
 
     @cached_property
-    def _sample(self) -> Array:
-        """(cells, runs) at an even sample of the cells that any run reaches."""
+    def empty_runs(self) -> Array:
+        """Whether each run has no value at all, and so is no evidence."""
+        return np.isnan(np.fmax.reduce(self.output, axis=(1, 2)))
+
+    @cached_property
+    def runs_leaving(self) -> int:
+        """How many flows reach the edge of their data."""
+        return sum(bool(sides_reached(run).any()) for run in self.output)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Where the runs that gave a result are."""
+        design, empty = self.design, self.empty_runs
+        known = [run for run in self.record.skipped if run.keys() >= design.inputs.keys()]
+        skipped = design.to_unit({n: np.array([run[n] for run in known]) for n in design.inputs})
+        failed = np.vstack([design.unit[empty], skipped[~outside(skipped).any(axis=1)]])
+        return Coverage(tuple(design.inputs.values()), design.unit[~empty].clip(0, 1), failed)
+
+    def unsupported(self, values: Mapping[str, Array]) -> Array:
+        """Which of some flows no run is near: outside the design, or in a gap within it."""
+        beyond = outside(self.design.to_unit(values)).any(axis=1) | self.design.contradicts(values)
+        return np.any([beyond, *self.coverage.far(values).values()], axis=0)
+
+    def check_threshold(self, h_crit: float) -> None:
+        """Refuse one that the runs cannot speak to."""
+        quantity, cut = self.quantity, self.record.dry_cut[0]
+        if not 0 <= h_crit <= quantity.most:
+            raise InputError(
+                f"h_crit must be {quantity.format(0)} or more, and at most "
+                f"{quantity.format(quantity.most)}; got {h_crit:g}."
+            )
+        if 0 < h_crit < cut * (1 - 1e-6):
+            raise InputError(
+                f"An h_crit of {quantity.format(h_crit)} is under {quantity.format(cut)}, below "
+                "which these runs were made dry. Raise it, or import them with a lower --dry."
+            )
+
+    @cached_property
+    def sampled_cells(self) -> Array:
+        """The flat indices of an even sample of the cells that any run reaches."""
         wet = np.flatnonzero(self.wet_runs)
-        return np.nan_to_num(self.at(wet[:: len(wet) // _SAMPLED_CELLS + 1]))
+        return wet[:: len(wet) // _SAMPLED_CELLS + 1]
+
+    @cached_property
+    def sample(self) -> Array:
+        """The output (cells, runs) at `sampled_cells`, with zero where it is missing."""
+        return np.nan_to_num(self.at(self.sampled_cells))
 
     @cached_property
     def _wet_values(self) -> Array:
-        wet = np.sort(self._sample[self._sample > 0])
+        wet = np.sort(self.sample[self.sample > 0])
         return wet if len(wet) else np.ones(1)
 
     def wet_quantile(self, p: ArrayLike) -> Array:
@@ -196,12 +221,13 @@ class Ensemble:
     @cached_property
     def usual_threshold(self) -> float:
         """h_crit where nothing gives one: 1 m of depth, or else a round, middling value."""
-        return 1.0 if self.quantity.name == DEPTH else float(f"{self.wet_quantile(0.5):.1g}")
+        usual = 1.0 if self.quantity.name == DEPTH else float(f"{self.wet_quantile(0.5):.1g}")
+        return max(usual, self.record.dry_cut[0])
 
     @cached_property
     def influences(self) -> tuple[Influence, ...]:
         """Of the emulated inputs, the greatest first."""
-        return influences(self.design, self._sample)
+        return influences(self.design, self.sample)
 
     @property
     def by_influence(self) -> tuple[Input, ...]:

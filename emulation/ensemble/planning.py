@@ -7,10 +7,10 @@ import pandas as pd
 
 from emulation.arrays import Array
 from emulation.ensemble.design import MAX_INPUTS
-from emulation.ensemble.design_table import canonical
+from emulation.ensemble.design_table import by_input
 from emulation.ensemble.familiar import about_input
 from emulation.ensemble.inputs import Input
-from emulation.ensemble.model import check_size
+from emulation.ensemble.limits import check_size
 from emulation.errors import InputError
 
 
@@ -37,8 +37,8 @@ def space_filling(
 ) -> pd.DataFrame:
     """Even on each input's scale: by default, log for volume and log tan for basal friction."""
     check_size(runs, 1)
-    spans = {canonical(name): span for name, span in ranges.items()}
-    chosen = {canonical(name): scale for name, scale in (scales or {}).items()}
+    spans = by_input(ranges)
+    chosen = by_input(scales or {})
     if not 1 <= len(spans) <= MAX_INPUTS:
         raise InputError(f"A design needs ranges for 1 to {MAX_INPUTS} inputs; got {len(spans)}.")
     if unknown := set(chosen) - set(spans):

@@ -15,6 +15,7 @@ from emulation.errors import InputError
 
 MAX_DEPTH = 5000.0
 MAX_VALUE = 1e15
+_ROUNDING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,7 @@ class Quantity:
                 name, less_is_worse = key, less_is_worse or familiar.less_is_worse
         if not re.fullmatch(r"[^\W\d][\w-]{0,39}", name):
             raise InputError(f"{name!r} cannot name a quantity: use up to 40 letters and digits.")
-        if name == DEPTH:
-            unit = unit or "m"
-            units.check(name, unit, "m")
-        return cls(name, units.tidy(unit), less_is_worse)
+        return cls(name, "m" if name == DEPTH else units.tidy(unit), less_is_worse)
 
     @property
     def noun(self) -> str:
@@ -82,17 +80,19 @@ class Quantity:
             return (values > 0) & ((values < bar) | (bar == 0))
         return values > bar
 
-    def check(self, values: Array) -> None:
-        """Refuse values that can only be a mistake."""
+    def checked(self, values: Array) -> Array:
+        """With a solver's rounding below zero as zero. What can only be a mistake is refused."""
         counted = np.isfinite(values) if self.less_is_worse else True  # Infinity is "never".
         low = np.fmin.reduce(values, axis=None)
         high = np.fmax.reduce(values, axis=None, where=counted, initial=0)
-        if low < 0 or high > self.most:
+        if low < -_ROUNDING or high > self.most:
+            worst = low if low < -_ROUNDING else high
             raise InputError(
-                f"One {self.noun} is {self.format(low if low < 0 else high)}; each must lie "
+                f"One {self.noun} is {self.format(worst)}; each must lie "
                 f"between 0 and {self.format(self.most)}. If that value stands for no data, "
                 "declare it so in the file."
             )
+        return np.maximum(values, 0) if low < 0 else values
 
     def attrs(self) -> dict[str, Any]:
         """Of its netCDF variable."""

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from emulation.arrays import Array
-from emulation.ensemble.geometry import Grid, check_cells
+from emulation.ensemble.geometry import Grid
+from emulation.ensemble.limits import check_cells
 from emulation.ensemble.quantity import Quantity
-from emulation.ensemble.rasters import Raster
+from emulation.ensemble.readers.raster import Raster
 
 
 def common_grid(grids: Sequence[Grid], cell_size: float | None = None) -> Grid:
@@ -44,7 +45,29 @@ def summed(values: Array, source: Grid, target: Grid) -> Array:
     return up @ values @ across.T
 
 
-def resample(raster: Raster, grid: Grid, quantity: Quantity) -> Array:
+def sides_reached(values: Array) -> Array:
+    """Whether flow touches the outermost cells that have data: west, south, east and north."""
+    known = np.isfinite(values)
+    rows, columns = np.flatnonzero(known.any(axis=1)), np.flatnonzero(known.any(axis=0))
+    if not len(rows):
+        return np.zeros(4, bool)
+    sides = values[:, columns[0]], values[rows[0]], values[:, columns[-1]], values[rows[-1]]
+    return np.array([(side > 0).any() for side in sides])
+
+
+def is_dry_beyond(raster: Raster, grid: Grid, *, cropped: bool) -> bool:
+    """Whether a run is dry where a grid goes on beyond its raster.
+
+    It is if its flow reaches no such side; or, where rasters may be `cropped` to their flow, all.
+    """
+    overhang = np.subtract(grid.bounds, raster.grid.bounds) * [-1, -1, 1, 1]
+    open_sides, reached = overhang > 0.01 * min(grid.step), sides_reached(raster.values)
+    if not open_sides.any():
+        return False
+    return bool((cropped and reached.all()) or not (reached & open_sides).any())
+
+
+def resample(raster: Raster, grid: Grid, quantity: Quantity, *, dry_beyond: bool = False) -> Array:
     """The mean over each cell's area. A cell that is under half covered by data has none.
 
     Where less is worse, it is the mean over the part that was reached: "never" is not early.
@@ -53,6 +76,9 @@ def resample(raster: Raster, grid: Grid, quantity: Quantity) -> Array:
     if source.matches(grid):
         return values
     total = summed(np.nan_to_num(values), source, grid)
-    covered = summed(np.isfinite(values), source, grid)
+    if dry_beyond:
+        covered = 1 - summed(np.isnan(values), source, grid)
+    else:
+        covered = summed(np.isfinite(values), source, grid)
     area = summed(values > 0, source, grid) if quantity.less_is_worse else covered
     return np.where(covered >= 0.499, total / np.maximum(area, 1e-9), np.nan)

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding
-from numba import njit, types
+from numba import types
 from numba.extending import get_cython_function_address
 
 from emulation.arrays import Array
+from emulation.compiled import compiling
 
 # Reassociation lets loops vectorise; NaN and infinity keep their meaning, so failures show.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+compiled = compiling(fastmath={"reassoc", "contract"})
 
 
 def _bind(library: str, name: str, arguments: int) -> Any:

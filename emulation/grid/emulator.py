@@ -95,9 +95,11 @@ class Emulator:
         return part.cells.select(slice(row, row + 1))
 
     def points(self, values: Mapping[str, Array]) -> Array:
+        """Where flows are predicted: `scaled`, but one that no run is near as the nearest flow."""
+        return self.scaled(self.ensemble.coverage.nearest(values))
+
+    def scaled(self, values: Mapping[str, Array]) -> Array:
         """Unit inputs (points, inputs). A value outside the design counts as its edge."""
-        if missing := [each.name for each in self.inputs if each.name not in values]:
-            raise InputError(f"The runs give no {' or '.join(missing)}, which this fit needs.")
         return np.column_stack([each.to_unit(values[each.name]) for each in self.inputs]).clip(0, 1)
 
     @cached_property

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from emulation import bundled, cache, files
 from emulation.arrays import Array
+from emulation.ensemble import checks
 from emulation.ensemble.design import Design
+from emulation.ensemble.familiar import INPUTS, about_input
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
 from emulation.grid import checkpoints, prediction, training
@@ -38,6 +40,8 @@ class Fit:
 
     def __post_init__(self) -> None:
         training.check_fittable(self.ensemble)
+        if self.on_demand and not self.emulators:  # A stored fit opens, whatever it was made from.
+            checks.check(self.ensemble)
 
     @classmethod
     def train(
@@ -48,6 +52,7 @@ class Fit:
         path: files.PathLike | None = None,
     ) -> "Fit":
         """Fit the methods, and save to `path` if given. Until then, finished work is kept."""
+        checks.check(ensemble)
         names = [methods] if isinstance(methods, str) else dict.fromkeys(methods)
         chosen = [method for method in map(method_named, names) if method.emulates]
         emulators = {method.name: training.train(ensemble, method, compute) for method in chosen}
@@ -163,11 +168,10 @@ class Fit:
     ) -> xr.Dataset:
         """`mean`, `lower`, `upper`, `p_zero` and `p_exceed` for each run, given by its inputs."""
         if isinstance(runs, Ensemble):
-            values, ids = runs.design.values, runs.run_ids
-        else:
-            values = self.inputs_of(runs)
-            count = len(next(iter(values.values())))
-            ids = runs.index.to_numpy() if isinstance(runs, pd.DataFrame) else np.arange(count)
+            runs = pd.DataFrame(runs.design.in_units_of(self.ensemble.design), runs.run_ids)
+        values = self.inputs_of(runs)
+        count = len(next(iter(values.values())))
+        ids = runs.index.to_numpy() if isinstance(runs, pd.DataFrame) else np.arange(count)
         wanted = self.ensemble.usual_threshold if h_crit is None else h_crit
         thresholds = list(dict.fromkeys(np.atleast_1d(wanted).tolist()))
         emulator = self.emulator(method or self.default_method)
@@ -176,11 +180,9 @@ class Fit:
     def inputs_of(self, runs: pd.DataFrame | Mapping[str, ArrayLike]) -> Mapping[str, Array]:
         """Checked values by input, from columns that have the inputs' names, or `bearing`."""
         design = self.ensemble.design
-        keys = {name: name if name in runs else design.input(name).column for name in design.values}
+        names = (*design.values, *INPUTS)
+        keys = {name: name if name in runs else about_input(name).column or name for name in names}
         given = {name: np.asarray(runs[key], float) for name, key in keys.items() if key in runs}
-        if not given:
-            raise InputError(
-                f"The runs give no {' or '.join(design.inputs)}, which this fit needs."
-            )
+        design.require(given)
         columns = np.broadcast_arrays(*map(np.atleast_1d, given.values()))
         return Design(dict(zip(given, columns, strict=True))).values

@@ -8,7 +8,6 @@ import xarray as xr
 
 from emulation import files
 from emulation.arrays import Array
-from emulation.ensemble.inputs import outside
 from emulation.errors import InputError
 from emulation.grid.emulator import Emulator, Part
 from emulation.grid.response import Prediction
@@ -17,6 +16,7 @@ from emulation.grid.tasks import Compute
 
 MAX_VALUES = 1_500_000_000
 _RUNS_AT_ONCE = 128
+_UNSUPPORTED = {"long_name": "no run is near, so predicted as the nearest simulated flow"}
 
 Summary = Callable[[Prediction], Sequence[Array]]
 
@@ -26,7 +26,7 @@ def evaluate(
 ) -> Array:
     """`count` summaries of each run's prediction: (count, runs, y, x), and NaN where unfitted.
 
-    A run outside the design is predicted at the design's edge, as in a hazard map.
+    One that no run is near is predicted as the nearest simulated flow, as in a hazard map.
     """
     points, shape = emulator.points(values), emulator.ensemble.grid.shape
     size = len(emulator.position)
@@ -59,10 +59,9 @@ def predict(
     """What `Fit.predict` returns."""
     ensemble, dims = emulator.ensemble, ("run", "y", "x")
     quantity, design = ensemble.quantity, ensemble.design
-    if not all(0 <= threshold < np.inf for threshold in h_crit):
-        raise InputError(f"h_crit must be {quantity.format(0)} or more; got {list(h_crit)}.")
+    for threshold in h_crit:
+        ensemble.check_threshold(threshold)
     result = evaluate(emulator, values, partial(_reported, h_crit), 4 + len(h_crit), compute)
-    clamped = outside(design.to_unit(values)).any(axis=1)
     noun = f"{quantity.noun}, if the flow arrives" if quantity.less_is_worse else quantity.noun
     worse = f"probability of {quantity.worse_than('h_crit')}"
     unit = {"units": quantity.unit}
@@ -73,7 +72,7 @@ def predict(
         "p_zero": (dims, result[3], {"units": "1", "long_name": "probability of no flow"}),
         "p_exceed": (("h_crit", *dims), result[4:], {"units": "1", "long_name": worse}),
         "status": (dims[1:], emulator.status, STATUS_ATTRS),
-        "outside_design": ("run", clamped, {"long_name": "predicted at the design's edge"}),
+        "outside_design": ("run", ensemble.unsupported(values), _UNSUPPORTED),
     }
     for name in design.inputs:
         variables[f"input_{name}" if name in variables else name] = ("run", values[name], {})

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import islice
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -19,8 +18,6 @@ from emulation.errors import InputError
 Progress = Callable[[str, int, int], None]
 Task = Callable[[], Any]
 
-_CONNECT_SECONDS = 10
-_WORKER_SECONDS = 60
 _MOST_WORKERS = 1024
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -147,7 +144,9 @@ class Compute:
         if not keys:
             return
         if self.scheduler:
-            _on_cluster(self.scheduler, keys, prepare, finish)
+            from emulation.grid import cluster  # Slow to import.
+
+            cluster.run(self.scheduler, keys, lambda key: partial(_on_worker, prepare(key)), finish)
             return
         import dask  # Slow to import, and a cached map does not need it.
 
@@ -159,38 +158,3 @@ class Compute:
 def _on_worker(task: Task) -> Any:
     with one_blas_thread():
         return task()
-
-
-def _on_cluster(
-    address: str,
-    keys: Sequence[int],
-    prepare: Callable[[int], Task],
-    finish: Callable[[int, Any], None],
-) -> None:
-    from distributed import Client, KilledWorker, as_completed
-
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-            waiting, running, done = iter(keys), dict[Any, int](), as_completed(loop=client.loop)
-
-            def submit(count: int) -> None:
-                # A task carries its own data, so a lost worker's share can be run again.
-                for key in islice(waiting, count):
-                    future = client.submit(_on_worker, prepare(key), pure=False)
-                    running[future] = key
-                    done.add(future)
-
-            submit(max(32, 3 * sum(client.nthreads().values())))
-            for future in done:
-                finish(running.pop(future), future.result())
-                submit(1)
-        except (OSError, ImportError, CancelledError, KilledWorker) as error:
-            raise InputError(
-                f"The cluster at {address} failed: {error}. It needs workers that have this "
-                "release of Ghaut. Finished work is kept: run the command again to resume."
-            ) from error

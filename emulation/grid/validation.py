@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from emulation.arrays import Array
-from emulation.ensemble.inputs import outside
 from emulation.ensemble.model import Ensemble
+from emulation.ensemble.record import NODATA, PAIRING
 from emulation.errors import InputError
 from emulation.gasp import scores
 from emulation.gasp.latent import Normal
@@ -46,10 +46,13 @@ class _Fold:
         def latent(prediction: Prediction) -> list[Array]:
             return [prediction.latent.loc, prediction.latent.scale]
 
-        found = evaluate(emulator, runs.design.values, latent, 2, compute)
+        values = runs.design.in_units_of(emulator.ensemble.design)
+        found = evaluate(emulator, values, latent, 2, compute)
         mean, sd = found.reshape(2, len(runs), -1)[..., cells]
         prediction = Prediction(emulator.response.part(emulator.position[cells]), Normal(mean, sd))
-        return cls(prediction, np.where(np.isnan(mean), np.nan, runs.at(cells).T))
+        # The same values for every method, though some can fit a cell from fewer wet runs.
+        scored = emulator.ensemble.wet_runs.flat[cells] >= LEAST_WET_RUNS
+        return cls(prediction, np.where(scored & np.isfinite(mean), runs.at(cells).T, np.nan))
 
     def batches(self) -> Iterator[tuple[slice, Prediction, Array]]:
         """Some cells at a time, in double precision. The truth is NaN where either is missing."""
@@ -90,13 +93,16 @@ class Validation:
                 f"The test runs hold {runs.quantity.heading}, "
                 f"but the fit {ensemble.quantity.heading}."
             )
-        unit = ensemble.design.to_unit(runs.design.values)
+        values = runs.design.in_units_of(ensemble.design)
+        unit = ensemble.design.to_unit(values)
         fitted = {tuple(row) for row in ensemble.design.unit.round(9)}
         description = f"{len(runs)} test runs"
         if seen := sum(tuple(row) in fitted for row in unit.round(9)):
             description += f", of which {seen} were fitted on, which flatters every score"
-        if clamped := outside(unit).any(axis=1).sum():
-            description += f"; {clamped} lie outside the design and are predicted at its edge"
+        if clamped := ensemble.unsupported(values).sum():
+            description += (
+                f"; {clamped} lie outside the design and are predicted as the nearest run"
+            )
         emulator = fit.emulator(method)
         cells = _scored_cells(ensemble)
         fold = _Fold.of(emulator, runs, cells, fit.compute)
@@ -119,7 +125,8 @@ class Validation:
         held = []
         for k in range(folds):
             each = (compute or fit.compute).labelled(f"Fold {k + 1} of {folds}: ")
-            emulator = Fit.train(ensemble.select(fold != k), [method], each).emulator(method)
+            kept = ensemble.select(fold != k).confirming(PAIRING, NODATA)  # The whole has passed.
+            emulator = Fit.train(kept, [method], each).emulator(method)
             held.append(_Fold.of(emulator, ensemble.select(fold == k), cells, each))
         return cls(ensemble, chosen, cells, held, f"{folds}-fold cross-validation of {runs} runs")
 

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv, ndtr
 
 from emulation.arrays import Array
 from emulation.ensemble.design import Design
 from emulation.ensemble.quantity import Quantity
 from emulation.errors import InputError
-from emulation.scenario.flows import Flows, vent_points
+from emulation.scenario.flows import Flows
+from emulation.scenario.vent import vent_points
 
 LEAST_SAMPLE = 10
 # Half the window over which a density is measured, and the strip of runs that stand in for mass
@@ -65,6 +67,16 @@ def _vent_ratio(flows: Flows) -> Array | float:
     return np.array([mass[points].sum() for points in near]) / simulated
 
 
+def _with_gaps(weights: Array, flows: Flows) -> Array:
+    """The flows that no run is near count as the nearest run."""
+    values, reasons = flows.in_gaps
+    if not reasons:
+        return weights
+    mass = np.sum(list(reasons.values()), axis=0)
+    runs = np.flatnonzero(~flows.ensemble.empty_runs)[flows.ensemble.coverage.nearest_runs(values)]
+    return weights * (1 - mass.sum()) + np.bincount(runs, mass, len(weights))
+
+
 @dataclass(frozen=True)
 class RunWeights:
     """A weight for each run. They sum to 1."""
@@ -91,7 +103,7 @@ class RunWeights:
             for share, distance in zip(tails, (unit, 1 - unit), strict=True):
                 edge = others * (distance < distance[others > 0].min() + _STRIP)
                 weights += share * edge / edge.sum()
-        self = cls(weights)
+        self = cls(_with_gaps(weights, flows))
         if self.effective_size < LEAST_SAMPLE:
             raise TooFewRuns(
                 f"Too few runs to count: the effective sample size is {self.effective_size:.1f}, "
@@ -103,6 +115,15 @@ class RunWeights:
     def effective_size(self) -> float:
         """How many runs of equal weight they are worth."""
         return float(1 / (self.weights @ self.weights))
+
+    def bound(self, share: Array, sds: float) -> Array:
+        """The Clopper–Pearson bound of a share, at the level of so many sds; 0 for itself."""
+        if sds == 0:
+            return share
+        worse, size = share * self.effective_size, self.effective_size
+        above = float(sds > 0)
+        a, b = np.maximum([worse + above, size - worse + 1 - above], 1e-9)
+        return betaincinv(a, b, ndtr(sds)).round(12)
 
     def share(self, quantity: Quantity, output: Array, h_crit: float | Array) -> Array:
         """The weighted share of `output` (runs, ...) worse than h_crit, among runs with a value.

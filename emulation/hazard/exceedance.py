@@ -3,14 +3,13 @@
 A *row* is one event at one tile of cells, so that every step runs across the tile in SIMD.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import njit
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import log_ndtr
 
 from emulation.arrays import Array
+from emulation.compiled import compiling
 from emulation.grid.cells import TILE
 
 # A latent whose mean is this many sd below a level is taken not to pass it: 1 in 10⁶.
@@ -20,7 +19,7 @@ _KEPT = np.float32(6)
 # What a row holds of each cell, and what is known of the row as a whole.
 SCORE, SHARPNESS, CEILING = 0, 1, 2
 
-_fast: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+_fast = compiling(fastmath=True)
 _REACH = np.float32(7)
 _ZERO, _ONE, _STEPS = np.float32(0), np.float32(1), np.float32(32000)
 # Far enough below zero to stay dry under the shift of a confidence bound.

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from emulation.ensemble.geometry import Place
-from emulation.ensemble.landmarks import parse_point
+from emulation.ensemble.geometry import Place, merged
 from emulation.ensemble.model import Ensemble
+from emulation.ensemble.readers.coordinates import parse_point
+from emulation.ensemble.readers.places import LABEL_ONLY
 from emulation.errors import InputError
 from emulation.grid.status import Status
 from emulation.hazard.outcomes import Outcomes
+from emulation.words import some
 
 OFF_GRID = "outside the simulated area"
-LABEL_ONLY = "a label only: its position is too rough"
 
 Site = Place | str | tuple[float, float]
 
@@ -26,17 +27,24 @@ def find_site(ensemble: Ensemble, site: Site, places: Sequence[Place] = ()) -> P
         return site
     if not isinstance(site, str):
         return Place(f"{site[0]:.0f} E, {site[1]:.0f} N", *site)
-    known = {place.name.casefold(): place for place in (*ensemble.landmarks.places, *places)}
-    if site.casefold() not in known:
-        names = ", ".join(place.name for place in list(known.values())[:20]) or "none"
+    known = merged(ensemble.landmarks.places, places)
+    alike = [place for place in known if place.name.casefold() == site.casefold()]
+    found = [place for place in alike if place.name == site] or alike
+    if not found:
+        names = some([place.name for place in known], 20) or "none"
         raise InputError(f"There is no place named {site!r}. The places are: {names}.")
-    return known[site.casefold()]
+    if len(found) > 1:
+        points = " and at ".join(f"'{place.x:.0f}, {place.y:.0f}'" for place in found[:3])
+        raise InputError(
+            f"{len(found)} places are named {site!r}: at {points}. Give the coordinates of one."
+        )
+    return found[0]
 
 
 def parse_site(ensemble: Ensemble, text: str, places: Sequence[Place] = ()) -> Place:
     """From what a person types: a place's name, or its coordinates."""
     names = {place.name.casefold() for place in (*ensemble.landmarks.places, *places)}
-    if text.casefold() in names or not re.match(r"\s*[-−+.\d]", text):
+    if text.casefold() in names or not re.match(r"[\s(\[]*[NSEW]?\s*[-−+.\d]", text):
         return find_site(ensemble, text, places)
     return Place(" ".join(text.split()), *parse_point(ensemble.grid, text))
 

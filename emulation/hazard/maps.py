@@ -31,6 +31,7 @@ from emulation.words import both_ways, capitalised
 
 # Probabilities below this count as this in a ratio: two negligible chances are no change.
 RATIO_FLOOR = 1e-6
+_NO_TIME = {"flows_per_year": None}
 _RATIO_NOTE = "In a ratio, chances under 1 in 1,000,000 count as that."
 
 
@@ -83,7 +84,9 @@ def confidence(
         "high": _layer(high, "High", "probability"),
     }
     attrs = joint_attrs(every, f"{describe_chance(every[0].flows)}, with bounds")
-    return _dataset(fit, layers, central, noted(attrs, envelope_note(shape_range)))
+    return _dataset(
+        fit, layers, central, noted(attrs, envelope_note(shape_range, [every[0].method]))
+    )
 
 
 def height(
@@ -155,7 +158,7 @@ def single_flow(
     if needed or not fixed:
         raise InputError(f"One flow needs a {(needed or [ensemble.charted[0].column])[0]}.")
     tables = {over.name: {"kind": "fixed", "value": value} for over, value in fixed.items()}
-    flow = (scenario or Scenario.default(ensemble)).replace(inputs=tables, time={})
+    flow = (scenario or Scenario.default(ensemble)).replace(inputs=tables, time=_NO_TIME)
     found = emulated(fit, flow, method)
     reached = found.reached()
     median, mild, severe = (found.value_at(p, reached) for p in (0.5, 0.975, 0.025))
@@ -183,8 +186,18 @@ def single_flow(
 def change(
     fit: Fit, scenario: Scenario | None, pinned: Scenario, method: str | None = None
 ) -> xr.Dataset:
-    """The `pinned` scenario's map, this one's `probability`, and the `ratio` of this to that."""
-    before, after = outcomes(fit, pinned, method), outcomes(fit, scenario, method)
+    """The `pinned` scenario's map, this one's `probability`, and the `ratio` of this to that.
+
+    A chance per flow cannot be set against one within a period, so then `pinned` takes this one's.
+    """
+    after = outcomes(fit, scenario, method)
+    years = after.scenario.time.years
+    if bool(years) != bool(pinned.time.years):
+        pinned = pinned.replace(time={"years": years})
+    try:
+        before = outcomes(fit, pinned, method)
+    except InputError as error:
+        raise InputError(f"The pinned scenario: {error}") from error
     old, new = before.probability(), after.probability()
     quantity = fit.ensemble.quantity
 
@@ -198,7 +211,10 @@ def change(
         "probability": _layer(new, label("Now", after), "probability"),
         "ratio": _layer(_ratio(new, old), "Now ÷ pinned", "ratio"),
     }
-    was = before.attrs("")
+    was, now = before.attrs(""), after.scenario.describe_period()
+    layers["pinned"].attrs["period"] = was["period"]
+    if was["period"] != now:
+        layers["ratio"].attrs["period"] = f"{now}, against {was['period']}"
     attrs = joint_attrs([after, before], f"{describe_chance(after.flows)}: the change")
     attrs = noted(attrs, "Pinned scenario.", was["assumptions"], was["limits"], _RATIO_NOTE)
     return _dataset(fit, layers, new + old, attrs | {"pinned_scenario": was["scenario"]})

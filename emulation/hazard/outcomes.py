@@ -86,7 +86,7 @@ class Outcomes(ABC):
 
 @dataclass(eq=False)
 class Counted(Outcomes):
-    """The runs themselves, weighted. They have no sd, and so no bounds."""
+    """The runs themselves, weighted. Their bounds are those of a binomial share."""
 
     weights: RunWeights
 
@@ -97,18 +97,22 @@ class Counted(Outcomes):
     def everywhere(self, shift: float = 0.0) -> Array:
         ensemble = self.flows.ensemble
         share = self.weights.share(ensemble.quantity, ensemble.output, self.flows.h_crit)
-        return np.where((ensemble.wet_runs > 0) & (shift == 0), share, np.nan).astype(np.float32)
+        return np.where(ensemble.wet_runs > 0, self.weights.bound(share, shift), np.nan).astype(
+            np.float32
+        )
 
     def at(self, cells: Array, thresholds: Array, shift: float = 0.0) -> Array:
         ensemble = self.flows.ensemble
         share = self.weights.share(ensemble.quantity, ensemble.at(cells).T, thresholds)
-        return np.where(shift == 0, share, np.nan)
+        return self.weights.bound(share, shift)
 
     def attrs(self, title: str) -> dict[str, Any]:
         size = self.weights.effective_size
+        unseen = float(self.scenario.over_period(self.weights.bound(np.zeros(()), SHIFT)))
         return provenance(self.flows, self.method, title) | {
             "effective_sample_size": size,
-            "note": f"Counting rests on an effective sample size of {size:.0f} runs.",
+            "note": f"Counting rests on an effective sample size of {size:.0f} runs: where it "
+            f"counts none, the chance could still be {percent(unseen)}.",
         }
 
 
@@ -232,12 +236,15 @@ def by_each_method(
     return every, noted(attrs | provenance(flows, ", ".join(names), title), *refusals)
 
 
-def envelope_note(shape_range: ShapeRange) -> str:
-    """What the bounds include."""
+def envelope_note(shape_range: ShapeRange, methods: Sequence[str]) -> str:
+    """What the methods' bounds include."""
     shapes = (
         "" if shape_range is None else " and a Pareto shape of {:g} to {:g}".format(*shape_range)
     )
-    return (
-        f"Low and high are a conservative envelope of the emulator's uncertainty (±{SHIFT:.3f} sd "
-        f"for every flow at once){shapes}. They leave out the simulator's own error."
-    )
+    meanings = {
+        True: f"a conservative envelope of the emulator's uncertainty (±{SHIFT:.3f} sd for every "
+        "flow at once)",
+        False: "the 5% and 95% bounds of a share of so few runs",
+    }
+    covered = ", or ".join(dict.fromkeys(meanings[method_named(m).emulates] for m in methods))
+    return f"Low and high are {covered}{shapes}. They leave out the simulator's own error."

@@ -82,7 +82,7 @@ class _Cell:
 
 def _candidates(emulator: Emulator, flows: Flows, runs: int, seed: int) -> Array:
     """Unit inputs: flows of the scenario, others just beside them, and some from anywhere."""
-    near = emulator.points(Events.of(flows, shared=False).values(range(_FLOWS, _FLOWS + _NEARBY)))
+    near = emulator.scaled(Events.of(flows, shared=False).values(range(_FLOWS, _FLOWS + _NEARBY)))
     near[::2] += np.random.default_rng(seed).normal(0, 0.02, near[::2].shape)
     anywhere = sobol(max(200, runs), len(emulator.inputs), seed)
     return np.unique(np.vstack([near.clip(0, 1), anywhere]), axis=0)
@@ -119,7 +119,7 @@ def next_runs(
     if candidates is None:
         unit = _candidates(emulator, flows, runs, seed)
     else:
-        unit = emulator.points(fit.inputs_of(candidates))
+        unit = emulator.scaled(fit.inputs_of(candidates))
 
     # Cells are sampled by how uncertain they are, and weighted back to stand for the whole map.
     doubt = (found.everywhere(1.0) - found.everywhere(-1.0)).flat[emulator.cell].clip(0)

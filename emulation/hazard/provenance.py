@@ -1,15 +1,33 @@
 """What every hazard product says about itself."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from emulation import files
 from emulation.ensemble.familiar import about_input
+from emulation.ensemble.inputs import Input
+from emulation.scenario.distributions import Uniform
 from emulation.scenario.flows import Flows
-from emulation.scenario.model import design_ranges
+from emulation.scenario.kinds import Distribution
+from emulation.scenario.model import DESIGN_RANGES, Scenario
 from emulation.words import capitalised, percent, rounded
 
 # Shares below this are rounding, and are not worth a sentence.
 _NEGLIGIBLE = 1e-7
+
+
+def _limits_of_the_runs(flows: Flows) -> Iterator[str]:
+    ensemble = flows.ensemble
+    if failed := len(ensemble.record.skipped) + int(ensemble.empty_runs.sum()):
+        total = len(ensemble) + len(ensemble.record.skipped)
+        yield f"{failed} of {total} runs gave no result, and were skipped."
+    if ensemble.runs_leaving:
+        yield f"Flows leave the grid's edge in {ensemble.runs_leaving} runs."
+    least, greatest = ensemble.record.dry_cut
+    if flows.h_crit < greatest:
+        cut = ensemble.quantity.format(float(f"{greatest:.2g}"))
+        where = " in the largest runs" if greatest > least else ""
+        yield f"Values under {cut} were made dry{where}, so thinner flow is missed."
 
 
 def _limits(flows: Flows) -> str:
@@ -32,18 +50,33 @@ def _limits(flows: Flows) -> str:
                 f"the simulated {over.describe()}, and counts as its edge"
                 + ("." if small else ", which can understate the hazard.")
             )
+    for reason, share in flows.shares_in_gaps.items():
+        if share > _NEGLIGIBLE:
+            sentences.append(
+                f"For {percent(share)} of flows, {reason}: each counts as the nearest simulated "
+                "flow, which can understate the hazard."
+            )
     for name, share in flows.shares_on_floor.items():
         if share > _NEGLIGIBLE:
             label = flows.inputs[name].label
             sentences.append(f"The {label} floor holds back {percent(share)} of flows.")
-    return " ".join(sentences) or "No part of the scenario lies outside the simulated inputs."
+    sentences = sentences or ["No part of the scenario lies outside the simulated inputs."]
+    return " ".join([*sentences, *_limits_of_the_runs(flows)])
+
+
+def _heading(over: Input, given: Distribution) -> str:
+    has_bearings = over.compass and given != Uniform()
+    return capitalised(over.label) + (", from grid north" if has_bearings else "")
 
 
 def _assumptions(flows: Flows) -> str:
     design, scenario = flows.ensemble.design, flows.scenario
-    given, ranges = scenario.distributions, design_ranges(design).distributions
+    given, ranges = (
+        scenario.distributions,
+        Scenario.presets(flows.ensemble)[DESIGN_RANGES].distributions,
+    )
     parts = [
-        f"{capitalised(over.label)}: {given[name].describe(over)}."
+        f"{_heading(over, given[name])}: {given[name].describe(over)}."
         for name, over in flows.inputs.items()
         if name in given
     ]
@@ -86,6 +119,7 @@ def provenance(flows: Flows, method: str, title: str) -> dict[str, Any]:
         "share_above_largest_volume": float(sum(flows.shares_too_large.values())),
         "share_on_friction_floor": float(sum(flows.shares_on_floor.values())),
         "source": "; ".join(filter(None, source)),
+        "dry_cut": ensemble.record.dry_cut[0],
         "comment": about.get("comment", ""),
         "scenario": scenario.to_toml(),
     }

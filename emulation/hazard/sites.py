@@ -7,8 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from emulation.arrays import Array
-from emulation.ensemble.geometry import Place
-from emulation.errors import InputError
+from emulation.ensemble.geometry import Place, merged
 from emulation.grid.fit import Fit
 from emulation.hazard.locating import Located, Site, find_site, where
 from emulation.hazard.outcomes import (
@@ -65,7 +64,7 @@ def _by_method(
         if found:
             own, (status[i],) = _per_flow(found.with_shapes(shape_range), [place], thresholds)
             bounds[:, i] = own[:, 0]
-    attrs = noted(attrs, envelope_note(shape_range)) | where(place)
+    attrs = noted(attrs, envelope_note(shape_range, names)) | where(place)
     return bounds, xr.Dataset({"status": ("model", status)}, {"model": names}, attrs)
 
 
@@ -92,11 +91,12 @@ def hazard_curve(
     if heights is None:
         low, high = ensemble.usual_range
         usual = np.geomspace(low if quantity.less_is_worse else low / 10, high, 41)
+        usual = np.array([float(f"{value:.3g}") for value in usual])
         own = [] if quantity.less_is_worse and not flows.h_crit else [flows.h_crit]
-        heights = np.union1d([float(f"{value:.3g}") for value in usual], own)
+        heights = np.union1d(usual[usual >= ensemble.record.dry_cut[0]], own)
     thresholds = np.atleast_1d(heights).astype(float)
-    if not (np.isfinite(thresholds) & (thresholds >= 0)).all():
-        raise InputError(f"Each {quantity.noun} must be {quantity.format(0)} or more.")
+    for threshold in thresholds:
+        ensemble.check_threshold(threshold)
     bounds, data = _by_method(fit, flows, place, methods, thresholds, shape_range)
     along = xr.DataArray(thresholds, None, quantity.name, quantity.name, {"units": quantity.unit})
     title = f"Hazard curve at {place.name}, {flows.scenario.describe_period()}"
@@ -114,7 +114,7 @@ def over_time(
     """`probability` of ever passing h_crit, with `low` and `high`, over (model, years)."""
     scenario = scenario or Scenario.default(fit.ensemble)
     place = find_site(fit.ensemble, site)
-    flows = Flows.of(fit.ensemble, scenario.replace(time={**dict(scenario.time), "years": 1.0}))
+    flows = Flows.of(fit.ensemble, scenario.replace(time={"years": 1.0}))
     bounds, data = _by_method(fit, flows, place, methods, np.array([flows.h_crit]), shape_range)
     spans = xr.DataArray(np.atleast_1d(years), None, "years", "years")
     # The period is one year, so spans multiply the chance per flow.
@@ -138,13 +138,14 @@ def places(
     """`probability`, `low`, `high` and `status` at the ensemble's places and any `extra` ones."""
     every = outcomes(fit, scenario, method).with_shapes(shape_range)
     flows, grid = every[0].flows, fit.ensemble.grid
-    wanted = (*fit.ensemble.landmarks.places, *extra)
+    wanted = merged(fit.ensemble.landmarks.places, extra)
     bounds, status = _per_flow(every, wanted, np.array([flows.h_crit]))
     x, y = np.reshape([(place.x, place.y) for place in wanted], (-1, 2)).T
     columns = {"x": x, "y": y}
     if grid.crs:
         columns["longitude"], columns["latitude"] = grid.to_lonlat(x, y)
     columns |= dict(zip(_BOUNDS, flows.scenario.over_period(bounds[..., 0]), strict=True))
-    attrs = noted(joint_attrs(every, describe_chance(flows)), envelope_note(shape_range))
+    bounds_note = envelope_note(shape_range, [every[0].method])
+    attrs = noted(joint_attrs(every, describe_chance(flows)), bounds_note)
     variables = {name: ("place", values) for name, values in {**columns, "status": status}.items()}
     return xr.Dataset(variables, {"place": [place.name for place in wanted]}, attrs)

@@ -16,8 +16,8 @@ from emulation.scenario.flows import Flows
 MOST_EVENTS = 2**17
 MOST_BYTES = 3_000_000_000
 # Events are doubled until each half of them is this close to the whole: summed over the cells, and
-# at any one cell that matters. The whole is about twice as close to the truth.
-_TOLERANCE, _CELL_TOLERANCE, _MATTERS = 0.025, 0.6, 1e-3
+# at any one cell that matters. The whole is over twice as close to the truth.
+_TOLERANCE, _CELL_TOLERANCE, _MATTERS = 0.03, 0.6, 1e-3
 _SELDOM = 1e-4  # A threshold passed less often than this does not call for endless events.
 _BATCH = 1024
 # A narrow scenario needs new events at every step of a slider, but few show its shape.
@@ -31,7 +31,9 @@ def _least_events(emulator: Emulator, events: Events) -> int:
     """More where they cost little, for the sake of the rare flows that reach far cells."""
     if events.dimensions < 2:
         return 512 if events.dimensions else 2
-    return 4096 if len(emulator) > 8000 else 8192 if len(emulator) > 4000 else 16_384
+    runs = len(emulator.x)
+    products = len(emulator) * max(2 * runs, 1000) + len(emulator.kernels) * runs**2 / 2
+    return 4096 if products > 8e6 else 8192 if products > 4e6 else 16_384
 
 
 def _doublings(least: int) -> Iterator[list[range]]:

@@ -1,5 +1,6 @@
 """The distributions that a scenario can give to any of the simulator's inputs."""
 
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -295,3 +296,9 @@ class Fixed(Independent):
     def describe(self, over: Input) -> str:
         value = over.format(float(over.on_first_turn(self.value)))
         return f"bearing {value}" if over.compass else value
+
+
+@lru_cache(maxsize=256)
+def marginal_of(distribution: Independent, over: Input) -> Marginal:
+    """Kept, since a slider changes one distribution at a time."""
+    return distribution.marginal(over)

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr
@@ -18,11 +19,13 @@ from emulation.arrays import Array
 from emulation.ensemble.influence import Influence
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.planning import sobol
-from emulation.scenario.distributions import Independent, Uniform
-from emulation.scenario.flows import Flows, marginal_of, vent_points
+from emulation.scenario.distributions import Independent, Uniform, marginal_of
 from emulation.scenario.model import Scenario
 from emulation.scenario.relation import Relation
-from emulation.scenario.vent import MappedVent
+from emulation.scenario.vent import MappedVent, vent_points
+
+if TYPE_CHECKING:
+    from emulation.scenario.flows import Flows
 
 # Weights may leave shared events worth this share of as many of a scenario's own: for one input,
 # and for all together. Even steps round a circle integrate so well that it can afford less.
@@ -30,6 +33,7 @@ _EFFICIENT_ALONE, _EFFICIENT_TOGETHER, _EFFICIENT_ROUND = 0.15, 0.3, 0.08
 _BINS = 1024
 _STRIPS = 256
 _MOST_IN_TAILS = 0.8
+_POWER = 0.3  # At a square root, some cells near 10⁻⁴ rest on one or two events.
 _CONDITIONAL_EVENTS = (1, 8, 32)  # For none, one, and more inputs that are left to chance.
 
 Values = dict[str, Array]
@@ -48,8 +52,8 @@ def _within(over: Input, unit: Array) -> Array:
 class _Tails:
     """The shares of events that favour a distribution's low tail and its high one.
 
-    Far cells owe their hazard to rare flows. A share that favours a tail has the square root of
-    the tail's probability: for a Pareto, it has half the shape.
+    Far cells owe their hazard to rare flows. A share that favours a tail has a power of the
+    tail's probability: for a Pareto, it has that much of the shape.
     """
 
     low: float = 0.0
@@ -66,7 +70,7 @@ class _Tails:
         """Of events, over masses in rising order of their values."""
         p = np.append(0, np.cumsum(mass) / mass.sum()).clip(0, 1)
         even = 1 - self.low - self.high
-        shares = np.diff(even * p + self.low * np.sqrt(p) - self.high * np.sqrt(1 - p))
+        shares = np.diff(even * p + self.low * p**_POWER - self.high * (1 - p) ** _POWER)
         return shares.clip(0) * (mass > 0)
 
 
@@ -125,6 +129,8 @@ class _Own(_Draw):
         marginal = marginal_of(self.distribution, self.over)
         endless = self.over.wraps and self.distribution == Uniform()
         density = (_Tails() if endless else self.tails).density(marginal.mass)
+        if marginal.edges is None:  # Of a few values, the rare ones need not be the outer ones.
+            density = np.sqrt(marginal.mass)
         chosen = _pick(density, cube[:, 0] if self.dimensions else np.zeros(len(cube)))
         values = {self.over.name: _within(self.over, marginal.unit[chosen])}
         return values, marginal.mass[chosen] / density[chosen]
@@ -181,7 +187,7 @@ class Events:
     draws: tuple[_Draw, ...]
 
     @classmethod
-    def of(cls, flows: Flows, *, shared: bool = True) -> "Events":
+    def of(cls, flows: "Flows", *, shared: bool = True) -> "Events":
         """Unless `shared`, every input is drawn from its own distribution."""
         tails = _tails_by_input(flows)
         wide = _wide_inputs(flows, tails) if shared else {}
@@ -214,7 +220,7 @@ class Events:
         values = _drawn(self, span.stop)[0]
         return {name: column[span.start :] for name, column in values.items()}
 
-    def weights(self, flows: Flows, count: int) -> Array:
+    def weights(self, flows: "Flows", count: int) -> Array:
         """What makes the first events stand for the flows, up to a constant."""
         _, weights, bins = _drawn(self, count)
         for draw, chosen in bins.items():
@@ -246,7 +252,7 @@ def _drawn(events: Events, count: int) -> tuple[Values, Array, dict[_Wide, Array
     return _draw(events, _cube(count, events.dimensions), {})
 
 
-def conditional(flows: Flows, given: Values) -> tuple[Values, Array]:
+def conditional(flows: "Flows", given: Values) -> tuple[Values, Array]:
     """A few flows for each of some values of some inputs, with the others left to the scenario.
 
     Returns all their inputs, a value's flows together, and the weights of one value's flows.
@@ -276,7 +282,7 @@ def _scatter(relation: Relation, over: Input, given: Input) -> float:
     return float(np.ptp(over.to_unit(ends).clip(0, 1), axis=0).max())
 
 
-def _tails_by_input(flows: Flows) -> dict[str, _Tails]:
+def _tails_by_input(flows: "Flows") -> dict[str, _Tails]:
     """By each input's share of the influence that the scenario leaves to chance.
 
     That must not depend on what a slider moves, or the events could not be shared.
@@ -286,12 +292,13 @@ def _tails_by_input(flows: Flows) -> dict[str, _Tails]:
         spread[name] = _scatter(relation, flows.inputs[name], flows.given(relation))
     influences = flows.ensemble.influences
     left = np.array([each.explains * spread.get(each.over.name, 1.0) for each in influences])
-    shares = left / max(left.sum(), 1e-300)
+    with_tails = [not each.over.wraps for each in influences]  # A whole turn is drawn evenly.
+    shares = np.minimum(left / max(left[with_tails].sum(), 1e-300), 1)
     pairs = zip(influences, shares.tolist(), strict=True)
     return {each.over.name: _Tails.of(each, share) for each, share in pairs}
 
 
-def _wide_inputs(flows: Flows, tails: dict[str, _Tails]) -> dict[str, _Wide]:
+def _wide_inputs(flows: "Flows", tails: dict[str, _Tails]) -> dict[str, _Wide]:
     """In order of influence, those whose weights leave the shared events worth enough."""
     usual = Scenario.default(flows.ensemble).distributions
     wide: dict[str, _Wide] = {}

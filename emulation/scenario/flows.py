@@ -1,5 +1,6 @@
 """A scenario laid over an ensemble's design: checked, and with what falls outside it measured."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -12,26 +13,16 @@ from emulation.ensemble.geometry import parse_crs, same_crs
 from emulation.ensemble.inputs import Input, outside
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
-from emulation.scenario.distributions import Fixed, Independent, Uniform
+from emulation.scenario.distributions import Fixed, Independent, Uniform, marginal_of
+from emulation.scenario.events import Events
+from emulation.scenario.kinds import Distribution
 from emulation.scenario.marginal import Marginal
-from emulation.scenario.model import Distribution, Scenario, table_of
+from emulation.scenario.model import Scenario, table_of
 from emulation.scenario.relation import Relation
-from emulation.scenario.vent import MappedVent, NormalVent, VentRaster
+from emulation.scenario.vent import MappedVent, NormalVent, VentRaster, vent_points
 
 _GIVEN = np.linspace(0, 1, 2001)
-
-
-@lru_cache(maxsize=256)
-def marginal_of(distribution: Independent, over: Input) -> Marginal:
-    """Kept, since a slider changes one distribution at a time."""
-    return distribution.marginal(over)
-
-
-@lru_cache(maxsize=8)
-def vent_points(vent: MappedVent, east: Input, north: Input) -> tuple[Array, Array]:
-    """Unit positions (points, 2), which may lie outside the design, and their masses."""
-    positions, mass = vent.points()
-    return np.column_stack([east.to_unit(positions[:, 0]), north.to_unit(positions[:, 1])]), mass
+_GAP_EVENTS = 2048
 
 
 @lru_cache(maxsize=8)
@@ -87,9 +78,8 @@ class Flows:
 
     def _check(self) -> None:
         ensemble, vent = self.ensemble, self.scenario.vent
-        quantity, crs = ensemble.quantity, ensemble.grid.crs
-        if self.h_crit > quantity.most:
-            raise InputError(f"h_crit must be at most {quantity.format(quantity.most)}.")
+        crs = ensemble.grid.crs
+        ensemble.check_threshold(self.h_crit)
         for name in self.scenario.distributions:
             _check_emulated(ensemble.design, name, table_of(name))
         for name in vent.inputs if vent else ():
@@ -106,10 +96,13 @@ class Flows:
                     "input of these runs with a distribution of its own."
                 )
         if self.share_outside > 0.5 + 1e-9:
-            worst = self.inputs[max(self.shares, key=self.shares.__getitem__)]
+            causes = {
+                f"the runs cover {over.label} from {over.describe()}": self.shares[name]
+                for name, over in self.inputs.items()
+            } | self.shares_in_gaps
             raise InputError(
                 f"{self.share_outside:.0%} of this scenario lies outside the simulated inputs, "
-                f"so no map can be trusted. The runs cover {worst.label} from {worst.describe()}."
+                f"so no map can be trusted: {max(causes, key=causes.__getitem__)}."
             )
 
     @property
@@ -180,10 +173,36 @@ class Flows:
         """Of flows outside the design, input by input."""
         return self._outside[0]
 
+    @cached_property
+    def in_gaps(self) -> tuple[Mapping[str, Array], dict[str, Array]]:
+        """A sample of flows; and by the reason why, the mass of each that no run is near.
+
+        It leaves out those beyond the design, which `shares` has.
+        """
+        coverage = self.ensemble.coverage
+        if coverage.is_whole:
+            return {}, {}
+        events = Events.of(self, shared=False)
+        values, weights = events.values(range(_GAP_EVENTS)), events.weights(self, _GAP_EVENTS)
+        mass = weights.astype(float) / weights.sum(dtype=float)
+        for name, over in self.inputs.items():
+            if self.shares[name] > 0:
+                mass *= np.abs(over.to_unit(values[name]) - 0.5) < 0.5 - 1e-9
+        reasons = {}
+        for reason, far in coverage.far(values).items():
+            reasons[reason] = mass * far
+            mass = mass * ~far
+        return values, reasons
+
+    @property
+    def shares_in_gaps(self) -> dict[str, float]:
+        """Of flows within the design that no run is near, by the reason why."""
+        return {reason: float(mass.sum()) for reason, mass in self.in_gaps[1].items()}
+
     @property
     def share_outside(self) -> float:
-        """Of flows outside the design in any input."""
-        return self._outside[1]
+        """Of flows that no run is near: outside the design in any input, or in a gap within it."""
+        return min(self._outside[1] + sum(self.shares_in_gaps.values()), 1.0)
 
     @property
     def shares_too_large(self) -> dict[str, float]:

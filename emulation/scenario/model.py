@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,35 +13,21 @@ from pydantic import Field, model_validator
 
 from emulation import files
 from emulation.arrays import Array
-from emulation.ensemble.design import Design
 from emulation.ensemble.familiar import INPUTS, about_input
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
 from emulation.scenario import distributions as kinds
-from emulation.scenario.relation import Relation
-from emulation.scenario.section import Positive, Section, Weight, validated
-from emulation.scenario.vent import MappedVent, NormalVent, VentAreas, VentRaster
+from emulation.scenario.kinds import Distribution, Vent
+from emulation.scenario.rates import Time
+from emulation.scenario.section import Section, Weight, validated
+from emulation.scenario.vent import MappedVent, NormalVent
 
 MAX_BYTES = 1_000_000
 DESIGN_RANGES = "The design's own ranges"
+_PATCHY = 0.35
 # The inputs that have a table of their own, outside [inputs].
 _TABLES = {name: familiar.table for name, familiar in INPUTS.items() if familiar.table}
-
-Distribution = Annotated[
-    kinds.Pareto
-    | kinds.Lognormal
-    | kinds.LogUniform
-    | kinds.Uniform
-    | kinds.Gaussian
-    | kinds.VonMises
-    | kinds.Sector
-    | kinds.Observed
-    | kinds.Fixed
-    | Relation,
-    Field(discriminator="kind"),
-]
-Vent = Annotated[NormalVent | VentAreas | VentRaster, Field(discriminator="kind")]
 
 
 def table_of(name: str) -> str:
@@ -59,14 +45,6 @@ def by_input(tables: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `laid_out`."""
     own = {name: tables[table] for name, table in _TABLES.items() if tables.get(table)}
     return own | dict(tables.get("inputs", {}))
-
-
-class Time(Section):
-    """`flows_per_year` is the rate of the flows that the distributions describe."""
-
-    years: Annotated[Positive, Field(le=1e15)] | None = None
-    flows_per_year: Annotated[Positive, Field(le=1e15)] | None = None
-    note: Annotated[str, Field(max_length=200)] | None = None
 
 
 class Scenario(Section):
@@ -118,8 +96,7 @@ class Scenario(Section):
     @classmethod
     def open(cls, path: files.PathLike) -> "Scenario":
         """Read a scenario file."""
-        text = files.decode(files.read_bytes(path, MAX_BYTES), str(path))
-        return cls.from_toml(text, str(path), Path(path).parent)
+        return cls.from_toml(files.read_text(path, MAX_BYTES), str(path), Path(path).parent)
 
     def to_toml(self) -> str:
         """All of it, a vent's raster included."""
@@ -142,7 +119,7 @@ class Scenario(Section):
         """A copy with other tables, which may be given as dicts.
 
         `inputs` changes those that it names. It takes the place of `vent` for them, and `vent`
-        takes its place.
+        takes its place. Unless `time` gives a rate, this one's is carried to the new volumes.
         """
         named = by_input({**changes, "inputs": changes.get("inputs") or {}})
         vent = self.vent
@@ -155,13 +132,24 @@ class Scenario(Section):
         kept = {name: each for name, each in self.distributions.items() if name not in cleared}
         others = {key: value for key, value in changes.items() if key not in _TABLES.values()}
         values = {"h_crit": self.h_crit, "time": self.time, **others, "vent": vent}
-        return validated(Scenario, values | laid_out(kept | named))
+        new = validated(Scenario, values | laid_out(kept | named))
+        if "time" in changes and {"flows_per_year", "given"} & new.time.model_fields_set:
+            return new
+        return new.with_rate_of(self)
+
+    def with_rate_of(self, other: "Scenario") -> "Scenario":
+        """With another's rate, if it has one, carried to these flows."""
+        time = self.time.model_copy(update={"note": self.time.note or other.time.note})
+        given = other.time.as_given(other.volume)
+        return (
+            self.model_copy(update={"time": time.carrying(given, self.volume)}) if given else self
+        )
 
     @classmethod
     def presets(cls, ensemble: Ensemble) -> dict[str, "Scenario"]:
         """The ensemble's own scenarios, the default first, and last that of its design ranges."""
         if ensemble not in _PRESETS:
-            ranges = design_ranges(ensemble.design).replace(h_crit=ensemble.usual_threshold)
+            ranges = _design_ranges(ensemble).replace(h_crit=ensemble.usual_threshold)
             presets: dict[str, Scenario] = {}
             for name, text in ensemble.scenarios.items():
                 default = next(iter(presets.values()), ranges)
@@ -195,28 +183,26 @@ class Scenario(Section):
         h_crit = default.h_crit if self.h_crit is None else self.h_crit
         return self._with(theirs | ours, vent=vent, h_crit=h_crit)
 
-    def completed(self, ensemble: Ensemble) -> "Scenario":
-        """With all that it leaves out filled in, and a rate for any period."""
-        default = Scenario.default(ensemble)
-        scenario = self.filled(default).filled(design_ranges(ensemble.design))
-        if self.time.years and not self.time.flows_per_year:
-            rate = scenario.known_rate(default)
-            if rate is None:
-                raise InputError(
-                    "A period needs flows_per_year: how often the flows of this scenario happen. "
-                    "No rate is known for them, so give one."
-                )
-            time = Time(years=self.time.years, flows_per_year=rate, note=default.time.note)
-            scenario = scenario.model_copy(update={"time": time})
-        return scenario
+    def rated(self, ensemble: Ensemble) -> "Scenario":
+        """With all that it leaves out filled in, and with its own rate or else the default's."""
+        presets = Scenario.presets(ensemble)
+        default = next(iter(presets.values()))
+        whole = self.filled(default).filled(presets[DESIGN_RANGES])
+        given = self.time.as_given(self.volume)
+        if given is None:
+            return whole.with_rate_of(default) if self.time.years else whole
+        given = given.model_copy(update={"volume": given.volume or default.volume})
+        return whole.model_copy(update={"time": self.time.carrying(given, whole.volume)})
 
-    def known_rate(self, default: "Scenario") -> float | None:
-        """The default's rate, if this scenario's flows are the same or are the larger of them."""
-        rate, ours, theirs = default.time.flows_per_year, self.volume, default.volume
-        if rate and isinstance(ours, kinds.Pareto) and isinstance(theirs, kinds.Pareto):
-            share = 1 - float(theirs.cdf(ours.minimum)) if ours.minimum >= theirs.minimum else 0
-            return rate * share or None
-        return rate if ours == theirs else None
+    def completed(self, ensemble: Ensemble) -> "Scenario":
+        """`rated`, and refused if it has a period but no rate."""
+        whole = self.rated(ensemble)
+        if whole.time.years and not whole.time.flows_per_year:
+            raise InputError(
+                "A period needs flows_per_year: how often the flows of this scenario happen. "
+                "No rate is known for them, so give one."
+            )
+        return whole
 
     @property
     def mapped_vent(self) -> MappedVent | None:
@@ -277,7 +263,13 @@ def _whole_range(each: Input) -> Distribution:
     return kind(minimum=each.low, maximum=each.high)
 
 
-@lru_cache(maxsize=16)
-def design_ranges(design: Design) -> Scenario:
-    """Each input even over its design range."""
-    return Scenario()._with({name: _whole_range(each) for name, each in design.inputs.items()})
+def _design_ranges(ensemble: Ensemble) -> Scenario:
+    """Each input even over its design range or, if the runs leave much of that empty, as run."""
+    distributions = {}
+    for name, over in ensemble.design.inputs.items():
+        distributions[name] = _whole_range(over)
+        if ensemble.coverage.share_in_gaps(over) > _PATCHY:
+            seen = ensemble.design.values[name][~ensemble.empty_runs]
+            values, counts = np.unique(seen, return_counts=True)
+            distributions[name] = kinds.Observed(values=values.tolist(), counts=counts.tolist())
+    return Scenario()._with(distributions)

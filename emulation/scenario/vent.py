@@ -1,5 +1,6 @@
 """Where a vent may open: joint distributions of its easting and northing, in the grid's metres."""
 
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import Field, model_validator
 
 from emulation.arrays import Array
 from emulation.ensemble.familiar import VENT
+from emulation.ensemble.inputs import Input
 from emulation.ensemble.planning import sobol
 from emulation.scenario.distributions import Gaussian
 from emulation.scenario.section import Number, Positive, Section, Weight
@@ -138,3 +140,10 @@ class VentRaster(_Vent):
 
 
 MappedVent = VentAreas | VentRaster
+
+
+@lru_cache(maxsize=8)
+def vent_points(vent: MappedVent, east: Input, north: Input) -> tuple[Array, Array]:
+    """Unit positions (points, 2), which may lie outside the design, and their masses."""
+    positions, mass = vent.points()
+    return np.column_stack([east.to_unit(positions[:, 0]), north.to_unit(positions[:, 1])]), mass

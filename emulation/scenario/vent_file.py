@@ -7,7 +7,7 @@ import numpy as np
 
 from emulation.ensemble.geometry import Grid
 from emulation.ensemble.quantity import Quantity
-from emulation.ensemble.rasters import read_raster
+from emulation.ensemble.readers import results
 from emulation.ensemble.regrid import summed
 from emulation.errors import InputError
 from emulation.scenario.vent import MAX_RASTER_CELLS
@@ -17,12 +17,14 @@ _WEIGHT = Quantity("weight", "")
 
 def vent_table(path: Path) -> dict[str, Any]:
     """The keys of a `raster` vent. Nodata is zero, and a large raster is averaged down."""
-    raster = read_raster(path, _WEIGHT)
-    np.nan_to_num(raster.values, copy=False)
-    rows, columns = np.nonzero(raster.values)
+    raster = results.read_raster(path)
+    with results.naming(path):
+        source = results.placed(raster).grid
+        values = np.nan_to_num(_WEIGHT.checked(raster.values))
+    rows, columns = np.nonzero(values)
     if not len(rows):
         raise InputError(f"{path} is zero everywhere, so no vent could open.")
-    source, (dx, dy) = raster.grid, raster.grid.step
+    dx, dy = source.step
     west, south = source.x[columns.min()] - dx / 2, source.y[rows.min()] - dy / 2
     width, height = (np.ptp(columns) + 1) * dx, (np.ptp(rows) + 1) * dy
     size = min(dx, dy)
@@ -32,7 +34,7 @@ def vent_table(path: Path) -> dict[str, Any]:
         start + size * (np.arange(max(np.ceil(length / size - 1e-6), 2)) + 0.5)
         for start, length in ((west, width), (south, height))
     )
-    weights = summed(raster.values, source, Grid(x, y))[::-1]
+    weights = summed(values, source, Grid(x, y))[::-1]
     return {
         "west": float(west),
         "north": float(y[-1] + size / 2),

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from emulation import Ensemble, Fit, Scenario, hazard
 from tests.browser.driver import serving
 from tests.browser.test_map import assert_shows
-from tests.ensemble.test_importing import write_tiff
+from tests.ensemble.writing import write_tiff
 from tests.support import arrivals, cut_down
 
 

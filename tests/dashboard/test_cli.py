@@ -124,6 +124,12 @@ def test_design(ghaut, fit_file):
         ("map FIT -o m.jpg", "must end in .png"),
         ("map FIT -o no/m.nc", "does not exist"),
         ("map FIT -o FIT", "also an input"),
+        ("map FIT -o m.nc --h-crit 1 --h-crit=2", "--h-crit is given more than once"),
+        ("map FIT -o m.nc --output n.nc", "--output is given more than once"),
+        ("site FIT -o s.csv --at Plymouth --at Salem", "--at is given more than once"),
+        ("map FIT -o m.nc --volume 1e7 --input volume=2e7", "volume is given twice"),
+        ("design -n 9 --range v=1:9 --range v=2:8 -o d.csv", "more than once for v"),
+        ("design -n 9 --range v=1:9 --range volume=2:8 -o d.csv", "volume is given twice"),
         ("map FIT -o m.nc --method krige", "Unknown method 'krige'"),
         ("map FIT -o m.nc --h-crit -1", "h_crit: input should be greater"),
         ("map FIT -o m.nc --years 0", "years"),
@@ -154,6 +160,31 @@ def test_errors_are_one_line_and_write_nothing(ghaut, fit_file, tmp_path, argume
     text = ghaut(*(fit_file if word == "FIT" else word for word in arguments.split()), fails=True)
     assert message in text and "\n" not in text
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "map FIT --scenario old.tif -o old.tif",
+        "map FIT --pinned old.tif -o ./old.tif",
+        "map FIT --dem old.tif -o link.tif",
+        "map FIT --scenario vent.toml -o old.tif",
+        "site FIT --places design.csv -o design.csv",
+        "import design.csv runs -o runs/h3.asc --skip-bad",
+        "import design.csv runs --like e.nc -o e.nc",
+        "predict FIT e.nc -o e.nc",
+        "fit e.nc -o e.nc",
+    ],
+)
+def test_an_output_never_overwrites_an_input(ghaut, fit_file, study, tmp_path, arguments):
+    study.write().imported().save("e.nc")
+    ghaut("map", fit_file, "-o", "old.tif")
+    (tmp_path / "link.tif").symlink_to("old.tif")
+    (tmp_path / "vent.toml").write_text('vent = { kind = "raster", file = "old.tif" }')
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    words = [fit_file if word == "FIT" else word for word in arguments.split()]
+    assert "is also an input" in ghaut(*words, fails=True)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
 def test_output_survives_an_ascii_terminal(fit_file, tmp_path, monkeypatch):

@@ -9,48 +9,16 @@ import rasterio
 from emulation import Ensemble, InputError
 from emulation.ensemble.design_table import Conventions
 from emulation.ensemble.importing import Options, import_runs
-from emulation.ensemble.quantity import Quantity
-from emulation.ensemble.rasters import read_raster
+from emulation.ensemble.readers.results import read_raster
+from tests.ensemble.writing import write_ascii, write_tiff, write_titan
 
 CCW = Conventions(angles="ccw-from-east")
-
-
-def write_titan(path, height, west=0, south=0, step=10):
-    rows, columns = height.shape
-    header = f"Nx={columns}: X={{ {west}, {west + step * columns}}}\n"
-    header += f"Ny={rows}: Y={{ {south}, {south + step * rows - 1e-6}}}\nPileheight="
-    np.savetxt(path, height, "%g", header=header, comments="")
-
-
-def write_ascii(path, height, west=0, south=0, step=10, origin="corner"):
-    shift = step / 2 * (origin == "center")
-    header = f"NCOLS {height.shape[1]}\nnrows {len(height)}\nxll{origin} {west + shift}\n"
-    header += f"yll{origin} {south + shift}\ncellsize {step}\nNODATA_value -9999"
-    np.savetxt(path, np.nan_to_num(height[::-1], nan=-9999), "%g", header=header, comments="")
-
-
-def write_tiff(path, height, west=0, south=0, step=10, north_up=True, crs="EPSG:32620"):
-    top = (-step, south + step * len(height)) if north_up else (step, south)
-    profile = {
-        "width": height.shape[1],
-        "height": len(height),
-        "count": 1,
-        "dtype": "float32",
-        "nodata": -1,
-        "crs": crs,
-    }
-    with rasterio.open(
-        path, "w", "GTiff", transform=rasterio.Affine(step, 0, west, 0, *top), **profile
-    ) as file:
-        file.write(
-            np.nan_to_num(height[::-1] if north_up else height, nan=-1).astype(np.float32), 1
-        )
 
 
 @pytest.mark.parametrize("form", ["titan", "gzip", "corner", "center", "north up", "south up"])
 def test_the_records_import_to_the_bundled_runs(records, montserrat, tmp_path, form):
     for i, source in enumerate(sorted((records / "runs").iterdir())):
-        place = (read_raster(source, Quantity()).values, 580300, 1843260, 90)
+        place = (read_raster(source).values, 580300, 1843260, 90)
         if form == "titan":
             shutil.copy(source, tmp_path)
         elif form == "gzip":
@@ -60,9 +28,10 @@ def test_the_records_import_to_the_bundled_runs(records, montserrat, tmp_path, f
         else:
             write_tiff(tmp_path / f"{i}.TIF", *place, north_up=form == "north up")
     ensemble, notes = import_runs(records / "design.csv", tmp_path, CCW, Options("EPSG:32620"))
-    # The bundled runs leave out the dome, and the thinnest films.
-    bundled = montserrat.output[:60]
-    np.testing.assert_allclose(ensemble.output + 0 * bundled, bundled, atol=0.1)
+    # The bundled runs leave out the dome, and are stored to 1 cm. Only TITAN2D's films are cut.
+    bundled, is_titan = montserrat.output[:60], form in ("titan", "gzip")
+    differing = np.abs(ensemble.output - bundled) > (0.0101 if is_titan else 0.1)
+    assert not differing.any()
     for name, values in montserrat.design.values.items():
         np.testing.assert_allclose(ensemble.design.values[name], values[:60], rtol=1e-9)
     assert ensemble.grid.matches(montserrat.grid) and ensemble.grid.crs.to_epsg() == 32620
@@ -144,7 +113,6 @@ def test_a_table_without_ids_counts_from_where_the_files_do(folder, tmp_path):
             lambda path: path.write_text(path.read_text().replace(" 4 ", " 1e30 ")),
             "must lie between",
         ),
-        (lambda path: write_titan(path, np.zeros((6, 8))), "dry even at the source"),
         (
             lambda path: path.write_text("Nx=99999: X={0, 1}\nNy=99999: Y={0, 1}\nPileheight=\n0"),
             "limit",
@@ -174,7 +142,7 @@ def test_other_resolutions_and_extents_go_on_one_grid(folder, tmp_path):
     np.testing.assert_allclose(
         scaled[:, 1:-1, 4:-1], np.broadcast_to(np.pad(np.ones((2, 4)), 1), (6, 4, 6)), atol=1e-5
     )
-    assert np.isnan(ensemble.output[ensemble.run_ids != 2, :, :3]).all()
+    assert (ensemble.output[ensemble.run_ids != 2, :, :3] == 0).all()  # Their flows stay within.
     assert any("resampled" in note for note in notes)
 
 
@@ -203,21 +171,15 @@ def test_crs_problems_are_named(folder, tmp_path):
         folder()
 
 
-def test_a_grid_in_degrees_with_no_crs_is_refused(tmp_path):
-    write_ascii(tmp_path / "run.asc", np.eye(3), -62.2, 16.7, 0.001)
-    with pytest.raises(InputError, match="metres, not degrees"):
-        read_raster(tmp_path / "run.asc", Quantity())
-
-
 def test_colima(outside):
-    raster = read_raster(outside / "colima_pileheightrecord.gz", Quantity())
+    raster = read_raster(outside / "colima_pileheightrecord.gz")
     assert raster.grid.bounds == pytest.approx((641941, 2154941, 645559, 2158559), abs=1e-3)
     plain = np.loadtxt(outside / "colima_pileheightrecord.gz", skiprows=3)
     np.testing.assert_allclose(raster.values[1:-1, 1:-1], plain[1:-1, 1:-1], rtol=1e-6, atol=1e-30)
 
 
 def test_r_avaflow(outside):
-    raster = read_raster(outside / "ravaflow_hflow_max.asc.gz", Quantity())
+    raster = read_raster(outside / "ravaflow_hflow_max.asc.gz")
     with rasterio.open(f"/vsigzip/{outside / 'ravaflow_hflow_max.asc.gz'}") as theirs:
         assert raster.grid.bounds == pytest.approx(tuple(theirs.bounds))
         np.testing.assert_array_equal(

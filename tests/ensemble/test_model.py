@@ -6,6 +6,7 @@ import xarray as xr
 
 from emulation import Ensemble, InputError, Scenario, bundled
 from emulation.ensemble.design import Design
+from emulation.ensemble.readers.netcdf import read_design
 from emulation.scenario.flows import Flows
 from tests.support import toy
 
@@ -50,7 +51,7 @@ def test_an_input_takes_its_scale_and_period_from_the_runs_unless_they_are_decla
     assert design.input("rain").low > 0
     assert design.input("wind").wraps and not Design(values).input("wind").period
     declared = Design(values, scales={"mass": "linear"}, units={"rain": "mm"}, periods={"rain": 60})
-    again = Design.from_dataset(xr.Dataset(declared.variables()))
+    again = read_design(xr.Dataset(declared.variables()))
     assert [again.input(name) for name in values] == [declared.input(name) for name in values]
     assert (
         again.input("mass").scale == "linear" and again.input("rain").describe() == "0 mm to 60 mm"
@@ -72,8 +73,8 @@ def test_an_input_takes_its_scale_and_period_from_the_runs_unless_they_are_decla
         (lambda d: d.assign(volume=d["volume"].where(d["run"] != 3)), "entry 4 is nan"),
         (lambda d: d.assign(volume=d["volume"].copy(data=d["volume"] * 10)), "outside its range"),
         (
-            lambda d: d.assign(direction=d["direction"].assign_attrs(units="rad")),
-            "expected 'degree'",
+            lambda d: d.assign(direction=d["direction"].assign_attrs(units="gon")),
+            "cannot be converted to 'degree'",
         ),
         (lambda d: d.assign_coords(x=d["x"].to_numpy() ** 2), "evenly spaced"),
         (lambda d: d.isel(run=np.zeros(5001, int)), "limit of 5,000"),

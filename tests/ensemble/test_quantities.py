@@ -14,7 +14,7 @@ from emulation.ensemble.importing import Options, import_runs
 from emulation.ensemble.quantity import Quantity
 from emulation.grid.methods import METHODS
 from emulation.grid.validation import Validation
-from tests.ensemble.test_importing import write_ascii
+from tests.ensemble.writing import write_ascii
 from tests.hazard.reference import l1_error
 from tests.support import ARRIVALS, DISTANCE, arrivals, planned
 

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +6,8 @@ from hypothesis import strategies as st
 
 from emulation import InputError
 from emulation.ensemble.design_table import Conventions, read_design
-from emulation.ensemble.geometry import Grid
-from emulation.ensemble.landmarks import parse_point, read_coastline, read_places
 from emulation.ensemble.planning import space_filling
-from emulation.ensemble.tables import Table
+from emulation.ensemble.readers.tables import Table
 
 CLEAN = "run,volume,bed_friction,bearing\n0,250000,12.5,10.25\n1,3000000,8.125,350\n"
 EXPECTED = {"volume": [2.5e5, 3e6], "basal_friction": [12.5, 8.125], "direction": [10.25, 350]}
@@ -48,7 +44,7 @@ def assert_expected(table):
         .replace("250000", "250.000")
         .replace("3000000", "3.000.000"),
         CLEAN.replace("250000", '"250,000"').replace("3000000", "3 000 000"),
-        f"Runs of Soufrière, 2020\n\n{CLEAN}\n,,,\n".encode("cp1252"),
+        f"Runs of Soufrière, 2020\n\n{CLEAN}\n,,,\n",
         CLEAN.upper()
         .replace("VOLUME", "Volume (m³)")
         .replace("BED_FRICTION", "Basal Friction [°]"),
@@ -58,13 +54,43 @@ def assert_expected(table):
         CLEAN.replace("volume", "log10(V)")
         .replace("250000", "5.39794001")
         .replace("3000000", "6.47712125"),
+        CLEAN.replace("bearing\n", "bearing\n-,m3,deg,°\n"),
+        "run;volume;bed_friction;bearing\n0;250000;12,500;10,250\n1;3000000;8,125;350",
         CLEAN.replace("run,", ",").replace("bearing", "azimuth_deg"),
     ],
 )
 def test_a_table_as_people_save_it(read, content):
     table = read(content)
-    assert table.ids == ["0", "1"]
+    assert table.labels().tolist() == [0, 1]
     assert_expected(table)
+
+
+@pytest.mark.parametrize(
+    ("heading", "value", "option"),
+    [
+        ("volume_km3", 0.002, None),
+        ("Volume [×10⁶ m³]", 2, None),
+        ("volume in ft3", 2e6 / 0.3048**3, None),
+        ("log10 volume (km3)", np.log10(0.002), None),
+        ("log10(V [km³])", np.log10(0.002), None),
+        ("Volume (log₁₀ km³)", np.log10(0.002), None),
+        ("log10_volume_km3", np.log10(0.002), None),
+        ("ln(V)", np.log(2e6), None),
+        ("log volume (km3)", np.log10(0.002), "log10"),
+        ("log10_volume", np.log10(0.002), "km3"),
+    ],
+)
+def test_a_headings_unit_is_used(read, heading, value, option):
+    text = f"{heading},vent_x (km),northing_ft,friction (rad)\n{value},587.5,1000,0.2"
+    values = read(text, volume_unit=option).design.values
+    expected = {"volume": 2e6, "basal_friction": 11.459156, "vent_x": 587_500, "vent_y": 304.8}
+    assert {name: column[0] for name, column in values.items()} == pytest.approx(expected)
+
+
+def test_a_named_encoding(read):
+    assert_expected(read(f"Soufrière\n{CLEAN}".encode("cp1252"), encoding="cp1252"))
+    with pytest.raises(InputError, match="not a known encoding"):
+        read(CLEAN, encoding="klingon")
 
 
 def test_xlsx(tmp_path):
@@ -81,6 +107,10 @@ def test_the_workflows_input_list(read):
     )
     assert table.design.values.pop("internal_friction").tolist() == [30, 30]
     assert_expected(table)
+    comments = "%log10(volume), Direction, Bed, Int\n%runs\n%log10(volume), UTME, UTMN, Bed\n"
+    by_vent = read(f"additional file format lines=3\n{comments}4\n1\n6 587706 1847777 12\n")
+    found = {name: column[0] for name, column in by_vent.design.values.items()}
+    assert found == {"volume": 1e6, "basal_friction": 12, "vent_x": 587706, "vent_y": 1847777}
     with pytest.raises(InputError, match="that many rows"):
         read(f"additional file format lines=3\n%\n%\n%\n4\n3\n{rows}")
 
@@ -91,20 +121,20 @@ def test_the_workflows_input_list(read):
         (CLEAN.replace("bearing", "direction"), "--angles"),
         (CLEAN.replace("250000", "5.4").replace("3000000", "6.5"), "--volume-unit"),
         (CLEAN.replace("volume", "log_volume"), "does not say its base"),
-        (CLEAN.replace("volume", "volume (acre-ft)"), "unit of"),
+        (CLEAN.replace("volume", "volume (acre-ft)"), "cannot be converted.*--volume-unit"),
         (CLEAN.replace("10.25", "0.2").replace("350", "6.1"), "--angle-unit"),
         (CLEAN.replace("12.5", "0.22").replace("8.125", "0.14"), "--friction-unit"),
         (CLEAN.replace("12.5", "").replace(",", " "), "line 2: there are fewer values"),
         (CLEAN.replace("12.5", ""), "line 2: bed_friction '' is empty"),
         (CLEAN.replace("12.5", "n/a"), "line 2: .* is not a number"),
         (CLEAN.replace("12.5", "12,5"), "line 2: there are more values"),
-        (CLEAN.replace("\n1,", "\n0,"), "line 3: the run id '0' is repeated"),
+        (f"Soufrière\n{CLEAN}".encode("cp1252"), "--encoding"),
         (CLEAN.replace("bearing", "Vol"), "name the same thing"),
         (CLEAN.replace("3000000", "-3000000").replace("250000", "9e9"), "volume must be between"),
         ("run;volume\n0;250.000\n1;300.000\n", "thousands separator"),
         ("a,b\n1,2\n", "no header with a column named volume"),
         ("run,volume\n", "no rows"),
-        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "not a text file"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "not UTF-8 text"),
     ],
 )
 def test_an_ambiguous_or_bad_table_is_refused(read, content, message):
@@ -124,7 +154,7 @@ def test_columns_can_be_named_and_others_are_reported(read):
         "direction": [70, 350],
         "mu": [3, 4],
     }
-    assert "Not used, though they vary: 'cpu'" in table.notes[-1]
+    assert table.unused == ["cpu"]
 
 
 def test_gu_and_berger(outside):
@@ -148,7 +178,7 @@ def test_numbers_are_read_exactly_or_refused(values, marks):
         f"{i}{marks[0]}{repr(value).replace('.', marks[1])}"
         for i, value in enumerate([*values, 0.5])
     ]
-    table = Table.read("\n".join([f"id{marks[0]}v", *rows]).encode(), "t", ["v"])
+    table = Table.read("\n".join([f"id{marks[0]}v", *rows]).encode(), "t", "v".__eq__)
     assert table.numbers(1).tolist() == [*values, 0.5]
 
 
@@ -158,38 +188,3 @@ def test_a_planned_design_fills_its_ranges_and_reads_back(read):
     assert np.histogram(np.log10(design.values["volume"]), 8, (4, 8))[0].tolist() == [8] * 8
     arc = design.inputs["direction"]
     assert (arc.low, arc.high) == pytest.approx((300, 420), abs=4)
-
-
-def test_places(montserrat):
-    grid, plymouth = montserrat.grid, montserrat.landmarks.places[0]
-    text = "Place;Long;Lat\nSoufrière <b>;−62,21292;16,70555\n"
-    (place,) = read_places(text.encode(), "p.csv", grid)
-    assert (place.name, place.x, place.y) == (
-        "Soufrière <b>",
-        pytest.approx(plymouth.x),
-        pytest.approx(plymouth.y),
-    )
-    odd = read_places(b"name,x,y\n# wells\n#1,500,500\nb\x1bc,600,600\n", "p.csv", grid)
-    assert [each.name for each in odd] == ["#1", "b c"]
-    assert parse_point(grid, "16.70555, -62.21292") == pytest.approx((plymouth.x, plymouth.y))
-    for bad, message in (
-        ("name,lat,lon\na,95,0", "within ±90"),
-        ("name,x,y\na,-62,16", "look like degrees"),
-        ("name,z\na,1", "needs columns"),
-    ):
-        with pytest.raises(InputError, match=message):
-            read_places(bad.encode(), "p.csv", grid)
-    with pytest.raises(InputError, match="no CRS"):
-        read_places(text.encode(), "p.csv", Grid(grid.x, grid.y))
-
-
-def test_coastline(montserrat, tmp_path):
-    path = tmp_path / "coast.geojson"
-    path.write_text(
-        json.dumps({"type": "LineString", "coordinates": [[-62.2, 16.7], [-62.18, 16.72]]})
-    )
-    land, (shore,) = read_coastline(path, montserrat.grid)
-    assert not land and montserrat.grid.locate(*shore[0])
-    path.write_text(json.dumps({"type": "LineString", "coordinates": [[-60, 10], [-61, 11]]}))
-    with pytest.raises(InputError, match="outside the grid"):
-        read_coastline(path, montserrat.grid)

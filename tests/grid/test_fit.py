@@ -205,3 +205,21 @@ def test_bad_files_are_named(fit_file, fit, tmp_path):
 def test_a_stored_fit_names_the_method_it_lacks():
     with pytest.raises(InputError, match="ghaut fit --method log"):
         hazard.probability(Fit.train(toy()), method="log")
+
+
+def test_cross_validation_scores_every_method_on_the_same_values(small):
+    fit = Fit(small.select(np.arange(40)))
+    counts = [Validation.by_folds(fit, 3, name).table()["points"] for name in EMULATORS]
+    assert all(each.equals(counts[0]) for each in counts)
+
+
+@pytest.mark.parametrize("kept", [0, 128, 0.5, 0.9])
+def test_a_zeroed_cache_file_is_made_again(monkeypatch, tmp_path, kept):
+    monkeypatch.setenv("GHAUT_CACHE", str(tmp_path))
+    ensemble = toy(shape=(20, 30))
+    expected = Fit(ensemble).emulator().checksum
+    (path,) = tmp_path.glob("fits/*/*.nc")
+    content = path.read_bytes()
+    length = kept if isinstance(kept, int) else int(kept * len(content))
+    path.write_bytes(content[:length].ljust(len(content), b"\0"))
+    assert Fit(ensemble).emulator().checksum == expected

@@ -9,7 +9,7 @@ import sys
 import pytest
 from distributed import Client, LocalCluster
 
-from emulation import Fit
+from emulation import Fit, InputError
 from emulation.grid.tasks import Compute
 from tests.support import ROOT, cut_down, start
 
@@ -70,40 +70,54 @@ def test_two_processes_share_an_empty_cache(small, tmp_path):
     assert outputs[0].read_bytes() == outputs[1].read_bytes()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_fit(runs):
-    ensemble, _, digest = runs
-    loopback = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with LocalCluster(n_workers=0, **loopback) as cluster, Client(cluster) as client:
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
-        command += [
-            "--nthreads",
-            "1",
-            "--no-nanny",
-            "--no-dashboard",
-            "--host",
-            "127.0.0.1",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
-        environment = {**os.environ, "PYTHONPATH": str(ROOT)}
-        workers = [
-            subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) for _ in range(2)
-        ]
-        try:
-            client.wait_for_workers(2, timeout=60)
+@pytest.fixture
+def cluster(monkeypatch):
+    """A scheduler's address, and a function that starts a worker for it."""
+    monkeypatch.setattr("emulation.grid.cluster._WORKER_SECONDS", 2)
+    loopback = {"host": "127.0.0.1", "dashboard_address": None}
+    options = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}, **loopback}
+    workers = []
+    with LocalCluster(n_workers=0, **options) as local, Client(local) as client:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
+        command += ["--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1"]
+        command += ["--dashboard-address=127.0.0.1:0"]
 
-            def kill_midway(label, done, total):
-                if done >= total // 3:
-                    workers[0].kill()
+        def add_worker(*paths):
+            environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, [*paths, ROOT]))}
+            workers.append(subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL))
+            client.wait_for_workers(len(workers), timeout=60)
+            return workers[-1]
 
-            compute = Compute(scheduler=cluster.scheduler_address, progress=kill_midway)
-            assert Fit.train(ensemble, compute=compute).emulator().checksum == digest
-            assert workers[0].poll() == -signal.SIGKILL
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
+        yield local.scheduler_address, add_worker
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+
+
+def killing(worker):
+    """A report of progress that kills a worker part of the way through."""
+    return lambda label, done, total: done >= total // 3 and worker.kill()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_fit(runs, cluster):
+    (ensemble, _, digest), (address, add_worker) = runs, cluster
+    doomed, _ = add_worker(), add_worker()
+    compute = Compute(scheduler=address, progress=killing(doomed))
+    assert Fit.train(ensemble, compute=compute).emulator().checksum == digest
+    assert doomed.poll() == -signal.SIGKILL
+
+
+def test_a_cluster_that_loses_its_last_worker_says_so(runs, cluster, monkeypatch, tmp_path):
+    monkeypatch.setenv("GHAUT_CACHE", str(tmp_path))
+    address, add_worker = cluster
+    with pytest.raises(InputError, match="has had no workers for 2 s"):
+        Fit.train(runs[0], compute=Compute(scheduler=address, progress=killing(add_worker())))
+
+
+def test_a_worker_with_another_release_is_refused(runs, cluster, tmp_path):
+    (tmp_path / "ghaut-0.1.0.dist-info").mkdir()
+    (tmp_path / "ghaut-0.1.0.dist-info/METADATA").write_text("Name: ghaut\nVersion: 0.1.0\n")
+    address, add_worker = cluster
+    add_worker(tmp_path)
+    with pytest.raises(InputError, match=r"has Ghaut 0\.1\.0, but this is release"):
+        Fit.train(runs[0], compute=Compute(scheduler=address))

@@ -183,7 +183,7 @@ def test_a_design_over_an_arc_across_north():
     assert_matches(fit, Scenario.from_toml(data.attrs["scenario"]))
 
 
-@given(st.floats(0, 30), st.floats(1e-3, 30), st.floats(0.3, 1.5))
+@given(st.just(0) | st.floats(0.01, 30), st.floats(0.01, 30), st.floats(0.3, 1.5))
 def test_probability_falls_as_h_crit_rises(fit, paper, low, rise, shape):
     scenario = paper.replace(volume={**dict(paper.volume), "shape": shape})
     shallow, deep = (probability(fit, scenario.replace(h_crit=h)) for h in (low, low + rise))

@@ -137,7 +137,8 @@ def test_the_threshold_and_the_causes_are_of_any_two_inputs():
     causes = hazard.disaggregation(fit, scenario, site, inputs=["bearing", "basal_friction"])
     by_friction = causes["contribution"].sum("bearing")
     share = (8 - onset(6)[3] - 1 + (16 - by_friction["basal_friction"]) / 8) / 4
-    np.testing.assert_allclose(by_friction, share / len(share), atol=0.001)
+    widths = np.gradient(by_friction["basal_friction"]) / 16
+    np.testing.assert_allclose(by_friction, share * widths, atol=0.001)
     alone = hazard.disaggregation(fit, scenario, site, inputs=["volume"])["contribution"]
     assert alone.dims == ("volume",) and alone.sum() == pytest.approx(by_friction.sum().item())
     with pytest.raises(InputError, match="do not vary rain"):
@@ -229,7 +230,7 @@ def test_proposals_go_where_the_scenario_is(fit, paper):
         (0.01, "1%, 1 in 100"),
         (2.5e-4, "0.025%, 1 in 4,000"),
         (0.999, "over 99%, 1 in 1"),
-        (1e-9, "under 0.0001%, under 1 in 1,000,000"),
+        (1e-9, "too small to estimate"),
     ],
 )
 def test_a_probability_is_said_both_ways(p, text):

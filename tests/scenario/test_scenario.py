@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design import Design
 from emulation.scenario.flows import Flows
-from tests.ensemble.test_importing import write_tiff
+from tests.ensemble.writing import write_tiff
 from tests.hazard.reference import CASES
 from tests.support import RANGES, toy
 
@@ -34,7 +34,7 @@ def test_toml_round_trip(paper, case):
     assert Scenario.from_toml(scenario.to_toml()) == scenario
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_windows_saves_it(paper, tmp_path, encoding):
     (tmp_path / "s.toml").write_bytes(
         f"# Soufrière, m³\n{paper.to_toml()}".replace("\n", "\r\n").encode(encoding)

@@ -79,7 +79,7 @@ def test_the_many_kernels_of_a_large_version_1_fit_are_merged(monkeypatch):
         ("confidence.tif", "deeper than 0.5 m, within 2 years, with bounds", "high"),
         ("height.tif", "exceeded with probability 5%", "height"),
         ("flow.nc", "One flow of 2×10⁷ m³ toward 270°", "median"),
-        ("change.nc", "the change", "pinned"),
+        ("change.nc", "the change", "probability"),
     ],
 )
 def test_a_version_1_export_makes_its_map_again(ghaut, name, title, variable):

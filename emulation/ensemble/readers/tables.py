@@ -4,26 +4,38 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import compress, islice
+from typing import TypeVar
 
 import numpy as np
 
 from emulation import files
 from emulation.arrays import Array
+from emulation.ensemble.units import is_unit
 from emulation.errors import InputError
 
 MAX_ROWS = 100_000
 _HEADER_WITHIN = 30
+_REMEDY = "Save it as UTF-8 (in Excel, CSV UTF-8), or give its --encoding, such as cp1252."
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 
 
-def normalise(header: str) -> str:
+Value = TypeVar("Value")
+
+
+def _flattened(heading: str) -> str:
+    """With log₁₀(V) as log10_V, so that brackets hold only a unit."""
+    text = heading.strip().replace("₁₀", "10")
+    return re.sub(r"\b(log(?:_?10)?|ln)\s*\(([^()]*)\)", r"\1_\2", text, flags=re.IGNORECASE)
+
+
+def normalise(heading: str) -> str:
     """A column's name in lower case with underscores, less any unit in brackets."""
-    name = re.sub(r"(log(?:_?10)?)\s*\(([^()]*)\)", r"\1_\2", header.strip(), flags=re.IGNORECASE)
-    return re.sub(r"[\W_]+", "_", _UNIT.sub("", name).casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", _UNIT.sub("", _flattened(heading)).casefold()).strip("_")
 
 
 def _decimal_mark(text: str) -> str | None:
@@ -48,6 +60,18 @@ def _is_data(row: list[str], header: list[str]) -> bool:
     return any(row) and row != header and (full or not row[0].startswith("#"))
 
 
+def _units_in(row: list[str]) -> list[str] | None:
+    """Each cell's unit, if this is a row of units and not of values."""
+    cells = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell).strip("-– ") for cell in row]
+    known = [
+        is_unit(cell) or bool(re.fullmatch(r"(°|deg\w*)[ _]?[a-zA-Z]+", cell)) for cell in cells
+    ]
+    pairs = list(zip(row, cells, known, strict=True))
+    values = [cell for _, cell, unit in pairs if not unit and re.search(r"^\W*\w?\W*\d", cell)]
+    bracketed = any(raw.startswith(("(", "[")) for raw in row)
+    return cells if (any(known) or bracketed) and not values else None
+
+
 @dataclass(frozen=True)
 class Table:
     """Text cells under a header, with the line on which each row stands."""
@@ -59,32 +83,34 @@ class Table:
     separator: str | None  # None for a spreadsheet
 
     @classmethod
-    def read(cls, content: bytes, name: str, expected: Collection[str]) -> "Table":
-        """The header is the first row with an `expected` name, so titles may precede it."""
-        for separator, rows in _splittings(content, name):
+    def read(
+        cls, content: bytes, name: str, expected: Callable[[str], bool], encoding: str | None = None
+    ) -> "Table | None":
+        """The header is the first row with an `expected` heading, so titles may precede it."""
+        for separator, rows in _splittings(content, name, encoding):
             if len(rows) > MAX_ROWS:
                 raise InputError(f"{name} has {len(rows):,} rows; the limit is {MAX_ROWS:,}.")
             for at, header in enumerate(rows[:_HEADER_WITHIN]):
-                named = any(normalise(cell) in expected for cell in header)
-                if named and (len(header) > 1 or separator in (None, "")):
-                    body = [
-                        (i, row)
-                        for i, row in enumerate(rows, 1)
-                        if i > at + 1 and _is_data(row, header)
-                    ]
+                if any(map(expected, header)) and (len(header) > 1 or separator in (None, "")):
+                    later = enumerate(rows[at + 1 :], at + 2)
+                    body = [(line, row) for line, row in later if _is_data(row, header)]
                     return cls._checked(name, header, body, separator)
-        raise InputError(
-            f"{name} has no header with a column named {next(iter(expected))}, or the like."
-        )
+        return None
 
     @classmethod
     def _checked(
         cls, name: str, header: list[str], body: list[tuple[int, list[str]]], separator: str | None
     ) -> "Table":
-        if not body:
-            raise InputError(f"{name} has a header but no rows.")
         if separator == " " and header[0] == "#":  # As numpy.savetxt writes it.
             header = header[1:]
+        if body and (units := _units_in(body[0][1])):
+            if separator == " " and len(units) != len(header):
+                raise InputError(f"{name}, line {body[0][0]}: give a unit, or -, for every column.")
+            pairs = zip(header, units + [""] * len(header), strict=False)
+            header = [f"{heading} ({unit})" if unit else heading for heading, unit in pairs]
+            body = body[1:]
+        if not body:
+            raise InputError(f"{name} has a header but no rows.")
         width = max(i for i, cell in enumerate(header) if cell) + 1
         for line, row in body:
             if separator is not None and any(row[width:]):
@@ -94,9 +120,14 @@ class Table:
         rows = [(row + [""] * width)[:width] for _, row in body]
         return cls(name, header[:width], rows, [line for line, _ in body], separator)
 
-    def find(self, names: Collection[str]) -> int | None:
-        """The one column with any of these names."""
-        found = [i for i, cell in enumerate(self.header) if normalise(cell) in names]
+    def select(self, wanted: Sequence[bool]) -> "Table":
+        """Some of its rows."""
+        rows, lines = list(compress(self.rows, wanted)), list(compress(self.lines, wanted))
+        return replace(self, rows=rows, lines=lines)
+
+    def find(self, wanted: Callable[..., bool]) -> int | None:
+        """The one column whose heading is `wanted`."""
+        found = [i for i, cell in enumerate(self.header) if wanted(cell)]
         if len(found) > 1:
             both = " and ".join(repr(self.header[i]) for i in found)
             raise InputError(f"{self.name}: the columns {both} name the same thing. Keep one.")
@@ -104,15 +135,11 @@ class Table:
 
     def unit(self, column: int) -> str:
         """What stands in brackets after the column's name."""
-        header = self.header[column]
-        match = _UNIT.search(header)
-        return (
-            match[1].strip()
-            if match and normalise(match[1]) not in normalise(header).split("_")
-            else ""
-        )
+        match = _UNIT.search(_flattened(self.header[column]))
+        return match[1].strip() if match else ""
 
     def text(self, column: int) -> list[str]:
+        """A column's cells."""
         return [row[column] for row in self.rows]
 
     @cached_property
@@ -120,11 +147,14 @@ class Table:
         marks = {_decimal_mark(_tidy_number(cell)) for row in self.rows for cell in row}
         return {mark for mark in marks if mark}
 
-    def _number(self, text: str) -> float:
+    def _number(self, text: str, small: bool) -> float:
         """Raises ValueError with the cause."""
         text = _tidy_number(text)
         mark = _decimal_mark(text)
-        if mark is None and re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
+        doubtful = mark is None and re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text)
+        if doubtful and small:
+            mark = text[-4]
+        elif doubtful:
             # A semicolon marks a locale in which 1.234 may well be a thousand.
             if len(self._marks) != 1 and ("," in text or self.separator == ";" or self._marks):
                 raise ValueError(
@@ -137,25 +167,32 @@ class Table:
             raise ValueError("is not a number" if text else "is empty")
         return float(text)
 
-    def numbers(self, column: int) -> Array:
-        values = np.empty(len(self.rows))
-        for i, text in enumerate(self.text(column)):
+    def parsed(self, column: int, parse: Callable[[str], Value]) -> list[Value]:
+        """A column's values. What `parse` raises is reported with the cell's line."""
+        values = []
+        for line, text in zip(self.lines, self.text(column), strict=True):
             try:
-                values[i] = self._number(text)
+                values.append(parse(text))
+            except InputError as error:
+                raise InputError(f"{self.name}, line {line}: {error}") from error
             except ValueError as error:
-                where = f"{self.name}, line {self.lines[i]}"
-                raise InputError(
-                    f"{where}: {self.header[column]} {text[:40]!r} {error}."
-                ) from error
+                cell = f"{self.header[column]} {text[:40]!r}"
+                raise InputError(f"{self.name}, line {line}: {cell} {error}.") from error
         return values
 
+    def numbers(self, column: int, *, small: bool = False) -> Array:
+        """A `small` one, such as an angle, has no thousands, so "12,125" is not ambiguous."""
+        return np.array(self.parsed(column, partial(self._number, small=small)))
 
-def _splittings(content: bytes, name: str) -> Iterator[tuple[str | None, list[list[str]]]]:
+
+def _splittings(
+    content: bytes, name: str, encoding: str | None
+) -> Iterator[tuple[str | None, list[list[str]]]]:
     """The file as rows of cells: each sheet of a workbook, or text split by each separator."""
     if zipfile.is_zipfile(io.BytesIO(content)):
         yield from ((None, rows) for rows in _sheets(content, name))
         return
-    text = files.decode(content, name)
+    text = files.decode(content, name, encoding, remedy=_REMEDY)
     for separator in "\t", ";", ",", "|", " ", "":
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator or "\x1f", skipinitialspace=True
@@ -167,19 +204,12 @@ def _splittings(content: bytes, name: str) -> Iterator[tuple[str | None, list[li
 
 
 def _sheets(content: bytes, name: str) -> list[list[list[str]]]:
-    from itertools import islice
-
     import openpyxl  # Slow to import.
 
     def cell(value: object) -> str:
-        # A stored number has no separators; the exponent says so to `_decimal_mark`.
-        return (
-            f"{value:.16e}"
-            if isinstance(value, float) and value % 1
-            else ""
-            if value is None
-            else str(value).strip()
-        )
+        if isinstance(value, float) and value % 1:
+            return f"{value:.16e}"  # The exponent tells `_decimal_mark` that it has no separators.
+        return "" if value is None else str(value).strip()
 
     try:
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)

@@ -18,6 +18,11 @@ def wrote(paths: list[Path]) -> bool:
     return all(map(_held, paths))
 
 
+def unit_of(path: Path) -> str:
+    """That in which AvaFrame writes such a file."""
+    return (_held(path) or Quantity()).unit
+
+
 def choose(paths: list[Path], wanted: Quantity | None) -> tuple[Quantity, list[Path]]:
     """The `wanted` quantity, or the only one, with its files."""
     held = {quantity.name: quantity for path in paths if (quantity := _held(path))}

@@ -1,0 +1,125 @@
+"""Tables of places."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from emulation.arrays import Array
+from emulation.ensemble import units
+from emulation.ensemble.geometry import Grid, Place
+from emulation.ensemble.readers.coordinates import degrees, parse_point, project
+from emulation.ensemble.readers.tables import Table, normalise
+from emulation.errors import InputError
+from emulation.words import some
+
+MAX_PLACES = 500
+MAX_NAME = 100
+LABEL_ONLY = "a label only: its position is too rough"
+
+# In order of preference. Failing these, the names are the first other column of text.
+_NAMES = (
+    "name", "place", r"\w+_name", "site", "station", "location", "town", "village", "label", "id",
+)  # fmt: skip
+_AFTER = r"(?:_(?:deg(?:rees)?|dd|dms|wgs_?84|[nsew]|north|south|east|west))*"
+_LATITUDE = rf"(?:decimal_?)?lat(?:itude?)?{_AFTER}|deg(?:rees)?_(?:[ns]|north|south)"
+_LONGITUDE = rf"(?:decimal_?)?(?:lon(?:g(?:itude?)?)?|lng){_AFTER}|deg(?:rees)?_(?:[ew]|east|west)"
+_X = r"(?:utm_?)?(?:x|e|east|easting)(?:_utm)?(?:_k?m|_ft)?"
+_Y = r"(?:utm_?)?(?:y|n|north|northing)(?:_utm)?(?:_k?m|_ft)?"
+_BOTH = r"coord(?:inate)?s?|position|lat(?:itude)?_?lon(?:g(?:itude)?)?"
+
+
+def _plain(heading: str) -> str:
+    return normalise(re.sub(r"^\W*[°º]", "deg ", heading))
+
+
+def _find(table: Table, pattern: str) -> int | None:
+    return table.find(lambda heading: bool(re.fullmatch(pattern, _plain(heading))))
+
+
+def _angles(table: Table, column: int, letters: str) -> Array:
+    """Under a heading such as "Longitude (°W)", a value with no letter of its own is west."""
+    words = re.findall(r"[^\W\d_º]+", table.header[column].upper())
+    marks = [word[0] for word in words if word in ("N", "S", "E", "W", "SOUTH", "WEST")]
+    unmarked = marks[0] if len(marks) == 1 else ""
+    return np.array(table.parsed(column, partial(degrees, letters=letters, unmarked=unmarked)))
+
+
+def _metres(table: Table, column: int) -> Array:
+    stated = table.unit(column) or _plain(table.header[column]).rpartition("_")[2]
+    unit = stated if units.is_unit(stated) else ""
+    return units.converted(table.numbers(column), unit, "m", f"{table.name}: its position")
+
+
+def _position_columns(table: Table, grid: Grid) -> tuple[str, list[int]]:
+    forms = {"degrees": (_LONGITUDE, _LATITUDE), "metres": (_X, _Y), "text": (_BOTH,)}
+    for form in forms if grid.crs else ("metres", "text", "degrees"):
+        columns = [found for each in forms[form] if (found := _find(table, each)) is not None]
+        if len(columns) == len(forms[form]):
+            return form, columns
+    raise InputError(f"{table.name} needs columns latitude and longitude, or x and y.")
+
+
+def _positions(table: Table, grid: Grid, form: str, columns: list[int]) -> Sequence[Array]:
+    if form == "text":
+        return list(np.transpose(table.parsed(columns[0], partial(parse_point, grid))))
+    if form == "degrees":
+        longitude, latitude = _angles(table, columns[0], "EW"), _angles(table, columns[1], "NS")
+        return project(grid, longitude, latitude, table.name)
+    x, y = (_metres(table, column) for column in columns)
+    if grid.crs and max(np.abs(x).max(), np.abs(y).max()) <= 360:
+        raise InputError(
+            f"{table.name}: x and y look like degrees. Name them longitude and latitude."
+        )
+    return x, y
+
+
+def _names(table: Table, taken: list[int]) -> list[str]:
+    others = [i for i in range(len(table.header)) if i not in taken]
+    named = [i for name in _NAMES for i in others if re.fullmatch(name, _plain(table.header[i]))]
+    worded = [i for i in others if any(re.search(r"[^\W\d]", cell) for cell in table.text(i))]
+    found = sorted(named + worded, key=lambda column: column not in worded)
+    if not found:
+        raise InputError(f"{table.name} needs a column of names.")
+
+    def clean(text: str) -> str:
+        text = re.sub(r"^'(?=[=+\-@])", "", text)  # How Ghaut's own tables keep a name as text.
+        name = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())  # SVG forbids these.
+        if not 0 < len(name) <= MAX_NAME:
+            raise ValueError(f"needs 1 to {MAX_NAME} characters")
+        return name
+
+    return table.parsed(found[0], clean)
+
+
+def _label_only(table: Table) -> list[bool]:
+    column = _find(table, "label_only")
+    return [
+        LABEL_ONLY in row
+        or (column is not None and row[column].casefold() in ("yes", "y", "true", "1", "x"))
+        for row in table.rows
+    ]
+
+
+def read_places(
+    content: bytes, name: str, grid: Grid, encoding: str | None = None
+) -> tuple[tuple[Place, ...], str]:
+    """The places in the grid's coordinates, and a sentence on any rows that have no position."""
+    position = re.compile("|".join([_LATITUDE, _LONGITUDE, _X, _Y, _BOTH]))
+    table = Table.read(
+        content, name, lambda heading: bool(position.fullmatch(_plain(heading))), encoding
+    )
+    if table is None:
+        raise InputError(f"{name} needs columns latitude and longitude, or x and y.")
+    if len(table.rows) > MAX_PLACES:
+        raise InputError(f"{name} has {len(table.rows):,} places; the limit is {MAX_PLACES}.")
+    form, columns = _position_columns(table, grid)
+    known = [all(re.search(r"\d", row[column]) for column in columns) for row in table.rows]
+    if not any(known):
+        raise InputError(f"No row of {name} has coordinates.")
+    lines = [f"line {line}" for line, has in zip(table.lines, known, strict=True) if not has]
+    note = f"{name}: left out {some(lines)}, with no coordinates." if lines else ""
+    table = table.select(known)
+    x, y = (axis.tolist() for axis in _positions(table, grid, form, columns))
+    return tuple(dict.fromkeys(map(Place, _names(table, columns), x, y, _label_only(table)))), note

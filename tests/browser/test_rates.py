@@ -1,0 +1,61 @@
+"""The sidebar keeps what is the visitor's own."""
+
+import pytest
+from playwright.sync_api import expect
+
+from emulation import Fit, hazard
+from tests.browser.driver import serving
+from tests.browser.test_map import assert_shows
+from tests.support import cut_down
+
+OWN = """h_crit = 2.0
+volume = {{ kind = "pareto", minimum = 1e6, shape = 0.5 }}
+time = {{ years = 1.0, {} }}
+"""
+
+
+@pytest.mark.parametrize(("rate", "note"), [(11, ""), (2, ', note = "mine"')])
+def test_a_files_rate_is_carried_and_never_replaced(visit, rate, note):
+    visitor = visit()
+    with visitor.redrawn():
+        visitor.upload(
+            "Open scenario", "s.toml", OWN.format(f"flows_per_year = {rate}{note}").encode()
+        )
+    visitor.type("Shape", 0.9)
+    visitor.sees(f"Rate: {rate} flows a year")
+    visitor.type("Shape", 0.5)
+    visitor.type("Smallest volume", 4e6)
+    visitor.sees(f"Rate: {rate / 2:g} flows a year")
+    for unknown in -1, 5e4:  # An invalid field; and the default's flows, whose rate is 11.
+        visitor.type("Smallest volume", unknown)
+        expect(visitor.page.get_by_role("alert")).to_be_visible()
+    visitor.type("Smallest volume", 1e6)
+    visitor.sees(f"Rate: {rate} flows a year")
+
+
+def test_a_typed_rate_and_threshold_outlast_a_preset(visit, fit, paper):
+    visitor = visit()
+    visitor.choose("Chance", "Within a period")
+    visitor.type("Rate", 3)
+    visitor.type("Critical height", 0.4)
+    visitor.choose("Scenario", "Observed directions")
+    visitor.sees("deeper than 0.4 m, within 1 year")
+    visitor.sees("Rate: 3 flows a year.")
+    visitor.choose("Scenario", "A collapse the size of July 2003's")
+    visitor.sees("3 a year was for other volumes")
+    visitor.choose("Scenario", "The paper's scenario")
+    typed = paper.replace(h_crit=0.4, time={"years": 1, "flows_per_year": 3})
+    assert_shows(visitor, hazard.probability(fit, typed))
+    visitor.choose("Volume", "Fixed")
+    with visitor.redrawn():
+        visitor.page.get_by_role("button", name="Use it for these too").click()
+    visitor.sees("Rate: 3 flows a year.")
+
+
+def test_no_table_is_given_while_a_method_is_still_being_fitted(visit, montserrat, tmp_path):
+    Fit.train(cut_down(montserrat, 400, 2), ["log"], path=tmp_path / "fit.nc")
+    with serving(tmp_path / "fit.nc", cache=tmp_path / "cache") as (url, _):
+        visitor = visit("?view=comparison", url)
+        visitor.page.get_by_role("button", name="Download CSV Curve").click()
+        visitor.sees("Download CSV failed: Not ready yet.")
+        visitor.page.close()
