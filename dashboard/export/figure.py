@@ -41,7 +41,7 @@ _TAG = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none",
 
 
 def _wrap(text: str, inches: float, size: float = 7.5) -> list[str]:
-    return textwrap.wrap(text, int(inches * 132 / size), max_lines=12)
+    return textwrap.wrap(text, int(inches * 132 / size), max_lines=30)
 
 
 @dataclass(frozen=True)
@@ -246,5 +246,7 @@ def figure(sheet: Sheet, landmarks: Landmarks, suffix: str, relief: Array | None
         families = fonts.families(text.get_text() for text in texts)
         for text in texts:
             text.set_fontfamily([*families, "sans-serif"])
+        if len(families) > 1:  # A system's font may be OpenType, which a PDF cannot embed as such.
+            matplotlib.rcParams["pdf.fonttype"] = 3
         drawn.savefig(buffer, format=suffix, dpi=DPI, metadata={"Title": sheet.title}, **options)
     return buffer.getvalue()

@@ -1,5 +1,6 @@
 """Finding installed fonts for the characters that matplotlib's own font lacks."""
 
+import logging
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,6 +17,10 @@ USUAL = "DejaVu Sans"
 warnings.filterwarnings(
     "ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not support"
 )
+
+
+# A bold title in a script that has no bold font is no cause for a warning.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 def _lacking(path: str, characters: Iterable[str]) -> frozenset[str]:

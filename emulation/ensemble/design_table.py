@@ -13,7 +13,13 @@ from emulation.ensemble import units
 from emulation.ensemble.design import Design
 from emulation.ensemble.familiar import DIRECTION, FRICTION, VOLUME, about_input, names_an_id
 from emulation.ensemble.readers import titan2d
-from emulation.ensemble.readers.input_units import in_own_unit
+from emulation.ensemble.readers.input_units import (
+    BEARING,
+    FROM_EAST,
+    as_bearings,
+    in_own_unit,
+    stated_convention,
+)
 from emulation.ensemble.readers.tables import Table, normalise
 from emulation.errors import InputError
 from emulation.words import some
@@ -135,7 +141,7 @@ def by_input(given: Mapping[str, Value]) -> dict[str, Value]:
 
 def _heading_parts(heading: str, name: str) -> tuple[str, str]:
     """A heading without the unit that ends it, as in "volume_km3", and that unit."""
-    text = normalise(heading)
+    text = stated_convention(normalise(heading))[1]
     words = (_LOGARITHM.sub("", text) if name == VOLUME else text).split("_")
     for cut in range(1, len(words)):
         unit = " ".join(words[cut:]).removeprefix("in ")
@@ -151,7 +157,7 @@ def _is_heading_of(name: str, heading: str) -> bool:
 def _stated_unit(table: Table, column: int, name: str, conventions: Conventions) -> str:
     """An option overrides the heading's unit, but the logarithm and the unit are told apart."""
     heading, (option, remedy) = table.header[column], conventions.unit_of(name)
-    bracket = table.unit(column)
+    bracket = stated_convention(table.unit(column))[1]
     mention = _LOGARITHM.search(normalise(heading)) or _LOGARITHM.search(normalise(bracket))
     logarithm = mention[0].replace("_", "") if mention else ""
     unit = re.sub(r"(?i)^(log_?[1₁][0₀]|log|ln)[\s_,]*", "", bracket)
@@ -166,20 +172,19 @@ def _stated_unit(table: Table, column: int, name: str, conventions: Conventions)
 
 
 def _bearings(values: Array, heading: str, source: str, angles: str | None) -> tuple[Array, str]:
-    speaks = _heading_parts(heading, DIRECTION)[0] in _BEARINGS
-    if angles not in ("bearing", "ccw-from-east") and not (speaks and angles is None):
-        raise InputError(
-            f"{source}: {heading!r} could be a compass bearing or an angle counter-clockwise from "
-            "east. Give --angles bearing or --angles ccw-from-east."
-        )
-    if angles != "ccw-from-east":
+    stated = stated_convention(heading)[0]
+    if stated is None and _heading_parts(heading, DIRECTION)[0] in _BEARINGS:
+        stated = BEARING
+    if stated and angles and stated != angles:
+        raise InputError(f"{source}: {heading!r} says {stated}, but --angles says {angles}.")
+    if (stated or angles) == BEARING:
         return values % 360, "bearings from grid north"
-    if speaks:
-        raise InputError(
-            f"{source}: {heading!r} is a compass bearing, but --angles says ccw-from-east."
-        )
-    bearings = ((90 - values) % 360).round(10) % 360
-    return bearings, "counter-clockwise from east, turned into bearings from grid north"
+    if (stated or angles) == FROM_EAST:
+        return as_bearings(values), "counter-clockwise from east, now bearings from grid north"
+    raise InputError(
+        f"{source}: {heading!r} could be a compass bearing or an angle counter-clockwise from "
+        "east. Give --angles bearing or --angles ccw-from-east."
+    )
 
 
 def _columns(table: Table, named: Mapping[str, str], optional: Collection[str]) -> dict[str, int]:
@@ -225,7 +230,7 @@ def _id_column(table: Table, column: int, *, named: bool) -> IdColumn | None:
 
 def _read_table(path: files.PathLike, conventions: Conventions, known: Collection[str]) -> Table:
     content, name = files.read_bytes(path), str(path)
-    if titan2d.LIST_OPENING.encode() in content[:120].replace(b"\0", b""):
+    if titan2d.LIST_OPENING.search(content[:120].replace(b"\0", b"")):
         return titan2d.input_list(files.decode(content, name, conventions.encoding), name)
     wanted = {normalise(heading) for heading in (*conventions.columns.values(), *known)}
 
@@ -247,7 +252,7 @@ def read_design(
 ) -> DesignTable:
     """Inputs that are `known` by an unfamiliar name are read too, if the table has them."""
     table = _read_table(path, conventions, known)
-    angles = conventions.angles or ("ccw-from-east" if titan2d.is_input_list(table) else None)
+    angles = conventions.angles or (FROM_EAST if titan2d.is_input_list(table) else None)
     columns = _columns(table, conventions.columns, [n for n in known if n not in ALIASES])
     others = [i for i in range(len(table.header)) if i not in columns.values()]
     run = columns.pop(RUN, None)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
+import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
 from emulation.errors import InputError
@@ -24,15 +25,11 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 # Threads are made as they are needed, and kept: starting one takes a tenth of a map's time.
 _HELPERS = ThreadPoolExecutor(_MOST_WORKERS, "helper")
 
+# Found now: searching for them can deadlock with another thread that is loading a library.
+_LIBRARIES = ThreadpoolController()
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
-
-    return ThreadpoolController()
 
 
 class _OneBlasThread:
@@ -50,7 +47,7 @@ class _OneBlasThread:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(_libraries().limit(limits=1))
+                self._limit.enter_context(_LIBRARIES.limit(limits=1))
             self._users += 1
         try:
             yield

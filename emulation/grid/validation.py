@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from emulation.arrays import Array
+from emulation.ensemble.checks import check_nodata
 from emulation.ensemble.model import Ensemble
 from emulation.ensemble.record import NODATA, PAIRING
 from emulation.errors import InputError
@@ -93,6 +94,7 @@ class Validation:
                 f"The test runs hold {runs.quantity.heading}, "
                 f"but the fit {ensemble.quantity.heading}."
             )
+        check_nodata(runs)
         values = runs.design.in_units_of(ensemble.design)
         unit = ensemble.design.to_unit(values)
         fitted = {tuple(row) for row in ensemble.design.unit.round(9)}

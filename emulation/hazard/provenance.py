@@ -84,6 +84,8 @@ def _assumptions(flows: Flows) -> str:
         parts.append(f"Vent: {scenario.vent.describe()}.")
     for name, leader in design.tied.items():
         parts.append(f"{capitalised(design.input(name).label)}: tied to {leader}, as simulated.")
+    if cut := flows.ensemble.record.dry_cut[0]:
+        parts.append(f"Dry under {flows.ensemble.quantity.format(float(f'{cut:.2g}'))}.")
     if scenario.expected_flows:
         note = f" ({scenario.time.note})" if scenario.time.note else ""
         parts.append(f"Rate: {scenario.time.flows_per_year:.3g} flows a year{note}.")

@@ -85,6 +85,9 @@ class Scenario(Section):
             files.check_version(values.pop("format_version", files.FORMAT_VERSION))
             if not values:
                 raise InputError("it is empty.")
+            for table in [*values.values(), *dict(values.get("inputs", {})).values()]:
+                if isinstance(table, dict) and isinstance(table.get("kind"), str):
+                    table["kind"] = table["kind"].casefold()
             if isinstance(vent := values.get("vent"), dict) and "file" in vent:
                 vent |= _vent_file(folder, str(vent.pop("file")))
             return validated(cls, values)

@@ -3,7 +3,9 @@ import shutil
 
 import pandas as pd
 
+from emulation import Fit, Scenario, hazard
 from tests.browser.driver import serving
+from tests.browser.test_map import assert_shows
 from tests.test_docs import blocks
 
 
@@ -16,7 +18,8 @@ def test_the_page_on_own_data_leads_from_a_titan2d_folder_to_a_map(ghaut, visit,
             with serving(*arguments) as (url, _):
                 visitor = visit(url=url).settled()
                 visitor.sees("Probability of flow deeper than 0.5 m")
-                assert 0.1 < visitor.maps()[0][50, 87] <= 1  # Just east of the dome.
+                expected = hazard.probability(Fit.open("fit.nc"), Scenario.open("scenario.toml"))
+                assert_shows(visitor, expected)
                 visitor.page.close()
         else:
             assert "Wrote" in ghaut(command, *arguments)

@@ -76,11 +76,12 @@ def test_a_typed_point(montserrat, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("name,lat,lon\na,95,0", "within ±90"),
+        ("name,lat,lon\na,95,0", "line 2: .* within ±90"),
         ("name,x,y\na,-62,16", "look like degrees"),
         ("name,z\na,1", "needs columns"),
         ("name,lat,lon\na,62 W,16 N", "line 2: .* is marked"),
         ("name,lat,lon\na,16°72',-62", "line 2: .* degrees, minutes and seconds"),
+        ("lat,lon,label_only\n16,-62,no", "needs a column of names"),
         ("name,lat,lon\na,,", "No row"),
         ("name,lat,lon\nŁódź,16.7,-62.2".encode("cp1250"), "not UTF-8.*--encoding"),
     ],

@@ -132,6 +132,18 @@ def test_netcdf_as_other_programs_write_it(study):
     np.testing.assert_allclose(found.design.unit, expected.design.unit)
 
 
+def test_a_netcdf_direction_that_says_it_is_from_east(study):
+    attrs = {"long_name": "angle, anticlockwise from east", "design_range": [0, 120]}
+    data = foreign(study, study.depths).assign(direction=("run", np.arange(24) * 5.0, attrs))
+    for _ in range(2):  # What Ghaut then writes is a bearing, and is not turned again.
+        ensemble = Ensemble.from_dataset(data)
+        np.testing.assert_allclose(
+            ensemble.design.values["direction"], (90 - np.arange(24) * 5) % 360
+        )
+        assert ensemble.design.inputs["direction"].describe() == "330° to 90°"
+        data = ensemble.to_dataset()
+
+
 @pytest.mark.parametrize(("name", "change"), [("volume", np.log10), ("basal_friction", np.radians)])
 def test_a_netcdf_input_that_looks_like_another_unit_is_refused(study, name, change):
     data = foreign(study, study.depths)

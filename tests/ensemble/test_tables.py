@@ -54,6 +54,7 @@ def assert_expected(table):
         CLEAN.replace("volume", "log10(V)")
         .replace("250000", "5.39794001")
         .replace("3000000", "6.47712125"),
+        CLEAN.replace("bearing\n", "bearing\n-,-,-,-\n").replace("12.5", "１２．５"),
         CLEAN.replace("bearing\n", "bearing\n-,m3,deg,°\n"),
         "run;volume;bed_friction;bearing\n0;250000;12,500;10,250\n1;3000000;8,125;350",
         CLEAN.replace("run,", ",").replace("bearing", "azimuth_deg"),
@@ -85,6 +86,26 @@ def test_a_headings_unit_is_used(read, heading, value, option):
     values = read(text, volume_unit=option).design.values
     expected = {"volume": 2e6, "basal_friction": 11.459156, "vent_x": 587_500, "vent_y": 304.8}
     assert {name: column[0] for name, column in values.items()} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("heading", "bearing"),
+    [
+        ("direction (deg CCW from east)", 60),
+        ("angle_counterclockwise_from_E", 60),
+        ("Direction [°, clockwise from north]", 30),
+        ("angle (degrees from N)", 30),
+        ("angle (counter-clockwise from north)", None),
+        ("angle (clockwise from east)", None),
+    ],
+)
+def test_a_headings_convention_is_used(read, heading, bearing):
+    text = f"volume;{heading}\n1e6;30"
+    if bearing:
+        assert read(text).design.values["direction"] == [bearing]
+    else:
+        with pytest.raises(InputError, match="--angle"):
+            read(text)
 
 
 def test_a_named_encoding(read):

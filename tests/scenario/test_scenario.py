@@ -37,7 +37,9 @@ def test_toml_round_trip(paper, case):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_windows_saves_it(paper, tmp_path, encoding):
     (tmp_path / "s.toml").write_bytes(
-        f"# Soufrière, m³\n{paper.to_toml()}".replace("\n", "\r\n").encode(encoding)
+        f"# Soufrière, m³\n{paper.to_toml()}".replace("\n", "\r\n")
+        .replace("pareto", "Pareto")
+        .encode(encoding)
     )
     assert Scenario.open(tmp_path / "s.toml") == paper
 

@@ -11,12 +11,14 @@ import rasterio
 import xarray as xr
 
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
+from emulation.ensemble.inputs import Input
+from emulation.ensemble.quantity import Quantity
 from emulation.grid.methods import EMULATORS
 from emulation.grid.tasks import Compute
 from emulation.grid.version1 import StoredKernels
 from tests.hazard.reference import l1_error
 
-V1 = Path(__file__).with_name("v1")
+V1, V2 = (Path(__file__).with_name(name) for name in ("v1", "v2"))
 
 
 @pytest.mark.parametrize("name", ["ensemble.nc", "fit.nc"])
@@ -99,3 +101,36 @@ def test_version_1_scenario():
     scenario = Scenario.open(V1 / "scenario.toml")
     assert (scenario.h_crit, scenario.volume.maximum, scenario.direction.end) == (0.5, 5e8, 20)
     assert (scenario.friction.floor, scenario.expected_flows) == (5, 1)
+
+
+def test_what_a_version_1_import_said_in_words_reaches_the_map():
+    data = xr.load_dataset(V1 / "ensemble.nc")
+    data.attrs["history"] = (
+        "Skipped run 3 (no result file), run b7 (runs/b7.asc: it is empty). If those were the "
+        "largest flows, maps will understate the hazard. Read ESRI ASCII files. Heights under "
+        "0.02 m became zero."
+    )
+    attrs = hazard.probability(Fit(Ensemble.from_dataset(data))).attrs
+    assert "2 of 34 runs gave no result" in attrs["limits"] and attrs["dry_cut"] == 0.02
+
+
+@pytest.mark.parametrize("name", ["ensemble.nc", "fit.nc"])
+def test_version_2_ensemble(name):
+    ensemble = Ensemble.open(V2 / name)
+    assert ensemble.output.shape == (30, 8, 8) and ensemble.grid.crs.to_epsg() == 32633
+    assert ensemble.quantity == Quantity("arrival_time", "s", less_is_worse=True)
+    assert ensemble.design.inputs["hour"] == Input("hour", 0, 24, "h", period=24)
+    assert (len(ensemble.record.skipped), ensemble.record.confirmed) == (2, {"nodata"})
+    assert ensemble.landmarks.terrain[0, 7] == 70
+    assert Scenario.default(ensemble).time.flows_per_year == 2
+
+
+@pytest.mark.parametrize("method", EMULATORS)
+def test_a_version_2_fit_and_scenario_keep_their_numbers(method):
+    fit, expected = Fit.open(V2 / "fit.nc"), xr.load_dataset(V2 / "expected.nc").sel(model=method)
+    scenario = Scenario.open(V2 / "scenario.toml")
+    flow = {"volume": 1e6, "hour": 5, "vent_x": 500_300, "vent_y": 4_000_400}
+    np.testing.assert_allclose(fit.predict(flow, method)["upper"][0], expected["upper"], rtol=1e-3)
+    found = hazard.probability(fit, scenario, method)["probability"]
+    assert l1_error(found, expected["probability"].values) < 0.02
+    assert scenario.replace(volume=scenario.time.given.volume).time.flows_per_year == 2

@@ -66,6 +66,6 @@ def read_coastline(path: files.PathLike, grid: Grid) -> tuple[tuple[Array, ...],
     shores = [part for part in parts if isinstance(part, shapely.LineString)]
     if not (land or shores):
         raise InputError(
-            f"{path} has no polygon or line, or all lie outside the grid. Check the CRS of both."
+            f"{path} has no valid polygon or line, or all lie outside the grid. Check its CRS."
         )
     return tuple(map(shapely.get_coordinates, land)), tuple(map(shapely.get_coordinates, shores))

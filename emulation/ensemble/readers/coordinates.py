@@ -6,6 +6,7 @@ import numpy as np
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
+from emulation.ensemble.readers.tables import PLAIN_DIGITS
 from emulation.errors import InputError
 
 _NUMBER = r"\d+(?:[.,]\d*)?(?:e[+-]?\d+)?|[.,]\d+"
@@ -16,7 +17,7 @@ _ANGLE = re.compile(
     r"\s*(?:°|deg|'|\"|''|(?<=\d)(?-i:s)(?=\s*[NSEW]))?\s*(?P<after>[NSEW])?",
     re.IGNORECASE,
 )
-_MARKS = str.maketrans("−–º˚′’‘´″”“", "--°°''''\"\"\"")
+_MARKS = PLAIN_DIGITS | str.maketrans("º˚′’‘´″”“", "°°''''\"\"\"")
 # Where a pair may be parted, the surest first.
 _PARTINGS = (
     r"\s*[;/\t]\s*",
@@ -53,6 +54,8 @@ def degrees(text: str, letters: str, unmarked: str = "") -> float:
     value, letter = _angle(text)
     if letter not in letters:
         raise ValueError(f"is marked {letter}, not {' or '.join(letters)}")
+    if abs(value) > (most := 90 if "N" in letters else 360):
+        raise ValueError(f"is not within ±{most}°")
     return _toward(value, letter or unmarked)
 
 

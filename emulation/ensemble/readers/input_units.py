@@ -1,5 +1,7 @@
 """Putting a familiar input in Ghaut's unit, whether a table or a netCDF file gave it."""
 
+import re
+
 import numpy as np
 
 from emulation.arrays import Array
@@ -8,6 +10,28 @@ from emulation.ensemble.familiar import about_input
 from emulation.errors import InputError
 
 COEFFICIENT = "coefficient"
+BEARING, FROM_EAST = "bearing", "ccw-from-east"
+
+_GAP = r"[\W_]*"
+_CONVENTIONS = {
+    FROM_EAST: rf"(?:(?:counter|anti){_GAP}clockwise|ccw){_GAP}from{_GAP}(?:east|e\b)",
+    BEARING: rf"(?:(?<![a-z-])(?:clockwise|cw){_GAP})?from{_GAP}(?:grid{_GAP})?(?:north|n\b)",
+}
+
+
+def stated_convention(text: str) -> tuple[str | None, str]:
+    """How some words say that a direction is measured, if they do; and the rest of them."""
+    for convention, pattern in _CONVENTIONS.items():
+        if found := re.search(pattern, text, re.IGNORECASE):
+            rest = (text[: found.start()] + text[found.end() :]).strip(" ,_")
+            if not re.search(r"counter|anti|ccw", rest, re.IGNORECASE):
+                return convention, rest
+    return None, text
+
+
+def as_bearings(angles: Array) -> Array:
+    """From degrees counter-clockwise from east."""
+    return ((90 - angles) % 360).round(10) % 360
 
 
 def _doubt(name: str, values: Array) -> str:

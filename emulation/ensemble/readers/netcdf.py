@@ -14,7 +14,12 @@ from emulation.ensemble.geometry import Grid, parse_crs
 from emulation.ensemble.inputs import SCALES
 from emulation.ensemble.limits import check_size
 from emulation.ensemble.quantity import Quantity
-from emulation.ensemble.readers.input_units import in_own_unit
+from emulation.ensemble.readers.input_units import (
+    FROM_EAST,
+    as_bearings,
+    in_own_unit,
+    stated_convention,
+)
 from emulation.errors import InputError
 
 _RUNS_AT_ONCE = 100  # Decoding doubles the precision, so it is done in slabs.
@@ -85,15 +90,22 @@ def read_design(data: xr.Dataset) -> Design:
     def stated(key: str) -> dict[str, Any]:
         return {name: each.attrs[key] for name, each in found.items() if key in each.attrs}
 
-    given = stated("units")
+    given = {name: stated_convention(str(unit))[1] for name, unit in stated("units").items()}
 
     def own(name: str, values: Any) -> Array:
         remedy = f"Give it a units attribute, such as {about_input(name).unit!r}."
         return in_own_unit(name, np.array(values, float), given.get(name, ""), name, remedy)
 
+    values = {name: own(name, each) for name, each in found.items()}
+    ranges = {name: own(name, span) for name, span in stated("design_range").items()}
+    for name, each in found.items():
+        words = " ".join(map(str, each.attrs.values()))
+        if about_input(name).compass and stated_convention(words)[0] == FROM_EAST:
+            values[name] = as_bearings(values[name])
+            ranges |= {name: 90 - ranges[name][::-1]} if name in ranges else {}
     return Design(
-        {name: own(name, each) for name, each in found.items()},
-        {name: tuple(own(name, span).tolist()) for name, span in stated("design_range").items()},
+        values,
+        {name: (float(low), float(high)) for name, (low, high) in ranges.items()},
         {name: scale for name, scale in stated("design_scale").items() if scale in SCALES},
         {name: about_input(name).unit or units.tidy(unit) for name, unit in given.items()},
         {name: float(own(name, period)) for name, period in stated("period").items()},

@@ -76,7 +76,7 @@ def _positions(table: Table, grid: Grid, form: str, columns: list[int]) -> Seque
 
 
 def _names(table: Table, taken: list[int]) -> list[str]:
-    others = [i for i in range(len(table.header)) if i not in taken]
+    others = [i for i in range(len(table.header)) if i not in (*taken, _find(table, "label_only"))]
     named = [i for name in _NAMES for i in others if re.fullmatch(name, _plain(table.header[i]))]
     worded = [i for i in others if any(re.search(r"[^\W\d]", cell) for cell in table.text(i))]
     found = sorted(named + worded, key=lambda column: column not in worded)
@@ -115,7 +115,7 @@ def read_places(
     if len(table.rows) > MAX_PLACES:
         raise InputError(f"{name} has {len(table.rows):,} places; the limit is {MAX_PLACES}.")
     form, columns = _position_columns(table, grid)
-    known = [all(re.search(r"\d", row[column]) for column in columns) for row in table.rows]
+    known = [all(re.match(r"[^#]*?\d", row[column]) for column in columns) for row in table.rows]
     if not any(known):
         raise InputError(f"No row of {name} has coordinates.")
     lines = [f"line {line}" for line, has in zip(table.lines, known, strict=True) if not has]

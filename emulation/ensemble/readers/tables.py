@@ -18,6 +18,7 @@ from emulation.ensemble.units import is_unit
 from emulation.errors import InputError
 
 MAX_ROWS = 100_000
+PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，＋－−–", "0123456789.,+---")
 _HEADER_WITHIN = 30
 _REMEDY = "Save it as UTF-8 (in Excel, CSV UTF-8), or give its --encoding, such as cp1252."
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
@@ -51,13 +52,15 @@ def _decimal_mark(text: str) -> str | None:
 
 
 def _tidy_number(text: str) -> str:
-    return re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", text.replace("−", "-").rstrip("°º "))
+    plain = text.translate(PLAIN_DIGITS).rstrip("°º ")
+    return re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", plain)
 
 
 def _is_data(row: list[str], header: list[str]) -> bool:
-    """Not blank, a repeated header or a comment. A full row is data even if it starts with #."""
+    """Not a rule, a repeated header or a comment. A full row is data even if it starts with #."""
     full = len(row) == len(header) and any(row[1:])
-    return any(row) and row != header and (full or not row[0].startswith("#"))
+    worded = any(re.search(r"\w", cell) for cell in row)
+    return worded and row != header and (full or not row[0].startswith("#"))
 
 
 def _units_in(row: list[str]) -> list[str] | None:

@@ -13,7 +13,7 @@ from emulation.errors import InputError
 
 FORMAT = "TITAN2D"
 TERRAIN = "elevation.grid"
-LIST_OPENING = "additional file format lines"
+LIST_OPENING = re.compile(rb"additional\W+file\W+format\W+lines")
 
 _NUMBER = r"([-+.\deE]+)"
 _AXES = (rf"N{a}=\s*(\d+):\s*{a.upper()}=\{{\s*{_NUMBER},\s*{_NUMBER}\s*\}}" for a in "xy")
