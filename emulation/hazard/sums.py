@@ -51,7 +51,8 @@ class _Trial:
     a higher threshold could have a higher chance.
     """
 
-    def __init__(self, emulator: Emulator):
+    def __init__(self, emulator: Emulator, compute: Compute):
+        self._compute = compute
         step = max(len(emulator.tiles) // _TRIAL_TILES, 1)
         self._tiles = np.arange(step // 2, len(emulator.tiles), step)
         positions = emulator.tiles[self._tiles]
@@ -61,10 +62,14 @@ class _Trial:
 
     def agrees(self, added: Sequence[Batch], weights: Array) -> bool:
         """Whether the batches just added, which double the events, agree with those before."""
-        before, new = self._total, np.zeros_like(self._total)
-        for batch in added:
-            batch.add(weights, self._tiles, self._levels, 0.0, new)
-        self._total = before + new
+
+        def share(batch: Batch) -> Array:
+            total = np.zeros_like(self._levels)
+            batch.add(weights, self._tiles, self._levels, 0.0, total)
+            return total
+
+        before = self._total
+        self._total = before + sum(self._compute.map(share, added))
         earlier = weights[: added[0].span.start].sum()
         if not 0 < earlier < weights.sum():
             return False
@@ -89,7 +94,7 @@ class EventSum:
         cls, emulator: Emulator, flows: Flows, compute: Compute, *, drafting: bool = False
     ) -> "EventSum":
         """If `drafting`, use what has been predicted already, or else only a few events."""
-        events, trial = Events.of(flows), _Trial(emulator)
+        events, trial = Events.of(flows), _Trial(emulator, compute)
         few = _WIDE_DRAFT if events.is_wide else _NARROW_DRAFT
         so_far = cls(emulator, (), np.empty(0), compute)
         for spans in _doublings(_least_events(emulator, events)):
