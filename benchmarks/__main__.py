@@ -94,7 +94,8 @@ class Suite:
 
     def start(self) -> None:
         heading("First start")
-        browser.first_start(self.folder)
+        with tempfile.TemporaryDirectory() as empty:
+            browser.first_start(Path(empty))
 
     def baselines(self) -> None:
         speed.baselines(self._stored())

@@ -148,9 +148,9 @@ def baselines(path: Path) -> None:
             "CPU-s",
         )
     began = time.perf_counter()
-    monte_carlo(fit, Scenario.default(ensemble), count=10_000)
+    monte_carlo(fit, Scenario.default(ensemble), count=8192)
     row(
-        "The paper's Monte Carlo map, 10,000 draws, with Ghaut's emulator",
+        "The paper's Monte Carlo map, 8,192 draws, with Ghaut's emulator",
         time.perf_counter() - began,
         "s",
     )

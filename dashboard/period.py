@@ -61,7 +61,7 @@ class Period:
         with suppress(InputError):  # The map says what is wrong.
             time = settings.checked_scenario().rated(self._ensemble).time if timed else time
         rate, note = table.get("flows_per_year", time.flows_per_year), time.note
-        stranded = time.given if rate is None else None
+        stranded = time.given if rate is None and settings.own_rate else None
         if stranded:
             note = f"{stranded.flows_per_year:.3g} a year was for other volumes: set a rate"
         elif rate is None:

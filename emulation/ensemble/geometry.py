@@ -87,6 +87,11 @@ class Grid:
                 "The grid must be in metres: reproject the runs."
             )
 
+    def overlaps(self, other: "Grid") -> bool:
+        """Whether they share any ground."""
+        ours, theirs = np.reshape([self.bounds, other.bounds], (2, 2, 2))
+        return bool((ours[0] < theirs[1]).all() and (theirs[0] < ours[1]).all())
+
     def matches(self, other: "Grid") -> bool:
         near = np.allclose(self.bounds, other.bounds, rtol=0, atol=0.01 * min(self.step))
         return self.shape == other.shape and near

@@ -233,6 +233,8 @@ def import_runs(
     survey = _Survey.of(results, matched, options)
     grids = survey.grids.values()
     grid = replace(options.grid_for(grids), crs=_crs(grids, options))
+    if not any(map(grid.overlaps, grids)):
+        raise InputError("The runs lie wholly outside the grid given by --like.")
     check_size(len(grids), grid.x.size * grid.y.size)
     output = np.empty((len(grids), *grid.shape), np.float32)
     for values, run in zip(output, survey.grids, strict=True):

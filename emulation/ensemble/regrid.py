@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -55,15 +56,29 @@ def sides_reached(values: Array) -> Array:
     return np.array([(side > 0).any() for side in sides])
 
 
+def _open_sides(source: Grid, target: Grid) -> Array:
+    """Whether the target goes on beyond the source: west, south, east and north."""
+    return np.subtract(target.bounds, source.bounds) * [-1, -1, 1, 1] > 0.01 * min(target.step)
+
+
+def _without_rim(raster: Raster, sides: Array) -> Raster:
+    """Less its outermost line on any of those sides where that has no data, as in TITAN2D's."""
+    values, grid = raster.values, raster.grid
+    lines = values[:, 0], values[0], values[:, -1], values[-1]
+    west, south, east, north = (sides & [np.isnan(line).all() for line in lines]).astype(int)
+    rows, columns = slice(south, len(grid.y) - north), slice(west, len(grid.x) - east)
+    return replace(raster, grid=Grid(grid.x[columns], grid.y[rows]), values=values[rows, columns])
+
+
 def is_dry_beyond(raster: Raster, grid: Grid, *, cropped: bool) -> bool:
     """Whether a run is dry where a grid goes on beyond its raster.
 
     It is if its flow reaches no such side; or, where rasters may be `cropped` to their flow, all.
     """
-    overhang = np.subtract(grid.bounds, raster.grid.bounds) * [-1, -1, 1, 1]
-    open_sides, reached = overhang > 0.01 * min(grid.step), sides_reached(raster.values)
+    open_sides = _open_sides(raster.grid, grid)
     if not open_sides.any():
         return False
+    reached = sides_reached(raster.values)
     return bool((cropped and reached.all()) or not (reached & open_sides).any())
 
 
@@ -71,7 +86,10 @@ def resample(raster: Raster, grid: Grid, quantity: Quantity, *, dry_beyond: bool
     """The mean over each cell's area. A cell that is under half covered by data has none.
 
     Where less is worse, it is the mean over the part that was reached: "never" is not early.
+    With `dry_beyond`, ground beyond the raster is dry, not missing.
     """
+    if dry_beyond:
+        raster = _without_rim(raster, _open_sides(raster.grid, grid))
     source, values = raster.grid, raster.values
     if source.matches(grid):
         return values

@@ -143,7 +143,9 @@ class Validation:
         )
 
     def _threshold(self, h_crit: float | None) -> float:
-        return self.ensemble.usual_threshold if h_crit is None else h_crit
+        threshold = self.ensemble.usual_threshold if h_crit is None else h_crit
+        self.ensemble.check_threshold(threshold)
+        return threshold
 
     def table(self, h_crit: float | None = None) -> pd.DataFrame:
         """The scores of `emulation.score`, over all, dry and wet test values."""

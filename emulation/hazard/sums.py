@@ -1,7 +1,9 @@
 """Weighted sums over predicted events, with as many events as the sum's own error calls for."""
 
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,6 +44,12 @@ def _doublings(least: int) -> Iterator[list[range]]:
     while stop <= MOST_EVENTS:
         yield [range(first, min(first + _BATCH, stop)) for first in range(start, stop, _BATCH)]
         start, stop = stop, 2 * stop
+
+
+@lru_cache(maxsize=64)
+def _enough(*_weighting: object) -> set[int]:
+    """Where a trial leaves its number of events, for the next product or threshold to find."""
+    return set()
 
 
 class _Trial:
@@ -94,10 +102,13 @@ class EventSum:
         cls, emulator: Emulator, flows: Flows, compute: Compute, *, drafting: bool = False
     ) -> "EventSum":
         """If `drafting`, use what has been predicted already, or else only a few events."""
-        events, trial = Events.of(flows), _Trial(emulator, compute)
+        events = Events.of(flows)
+        least = _least_events(emulator, events)
+        enough = _enough(weakref.ref(emulator), events, least, *flows.independent.items())
+        trial = None if enough else _Trial(emulator, compute)
         few = _WIDE_DRAFT if events.is_wide else _NARROW_DRAFT
         so_far = cls(emulator, (), np.empty(0), compute)
-        for spans in _doublings(_least_events(emulator, events)):
+        for spans in _doublings(least):
             count = spans[-1].stop
             if drafting and count > few and not all(KEPT.holds(emulator, events, s) for s in spans):
                 sketch = so_far if len(so_far) > few else cls._few(emulator, flows, compute, few)
@@ -105,7 +116,8 @@ class EventSum:
             added = [KEPT.batch(emulator, events, span, compute) for span in spans]
             so_far = cls(emulator, (*so_far.batches, *added), events.weights(flows, count), compute)
             too_large = 2 * sum(batch.nbytes for batch in so_far.batches) > MOST_BYTES
-            if trial.agrees(added, so_far.weights) or too_large:
+            if (trial.agrees(added, so_far.weights) if trial else count in enough) or too_large:
+                enough.add(count)
                 break
         return so_far
 

@@ -1,5 +1,6 @@
 import gzip
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -142,7 +143,9 @@ def test_other_resolutions_and_extents_go_on_one_grid(folder, tmp_path):
     np.testing.assert_allclose(
         scaled[:, 1:-1, 4:-1], np.broadcast_to(np.pad(np.ones((2, 4)), 1), (6, 4, 6)), atol=1e-5
     )
-    assert (ensemble.output[ensemble.run_ids != 2, :, :3] == 0).all()  # Their flows stay within.
+    assert (ensemble.output[ensemble.run_ids != 2, 1:-1, :4] == 0).all()  # They stay within.
+    with pytest.raises(InputError, match="wholly outside"):
+        folder(like=replace(ensemble.grid, x=ensemble.grid.x + 1000))
     assert any("resampled" in note for note in notes)
 
 
