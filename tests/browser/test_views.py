@@ -53,7 +53,7 @@ def test_places(visit):
         "<b>=1+1",
         "'=2+2",
     ]
-    visitor.upload("Add places", "<i>.csv", b"name,lat,lon\na,north,1\n")
+    visitor.upload("Add places", "<i>.csv", b"name,lat,lon\na,95,1\n")
     expect(visitor.page.get_by_role("alert")).to_contain_text("<i>.csv, line 2")
     visitor.open("Hazard")
     visitor.choose("Site", "<b>=1+1")
