@@ -213,7 +213,7 @@ def import_runs(
     wanted = Quantity.named(options.quantity or DEPTH, options.unit or "", options.less_is_worse)
     _dry_cut(options, wanted)
     reading = Reading(
-        wanted if options.quantity else None,
+        wanted if options.quantity or options.less_is_worse else None,
         options.unit or "",
         crs_given=bool(options.crs and parse_crs(options.crs)),
         nodata_is_dry=options.nodata_is_dry,

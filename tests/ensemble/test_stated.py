@@ -63,6 +63,10 @@ def test_depths_in_other_units(study, unit, size):
     study.assert_whole(Ensemble.from_dataset(data))
 
 
+def test_less_is_worse_holds_with_no_quantity_named(study):
+    assert study.write().imported(less_is_worse=True).quantity == Quantity(less_is_worse=True)
+
+
 def test_a_bands_unit_names_another_quantitys(study):
     with pytest.raises(InputError, match="its depth is in 'kPa'"):
         study.write("h{}.tif", units="kPa").imported()
