@@ -26,9 +26,7 @@ class Period:
             margin=(9, 0, 2, 0),
             on_change=self._choose,
         )
-        self._years = Slider(
-            "Period (years)", on_change=lambda v: self._put(years=v), **logarithmic(0.01, 1000)
-        )
+        self._years = Slider("Period (years)", on_change=self._set_years, **logarithmic(0.01, 1000))
         self._rate = Slider(
             "Rate (flows a year)",
             help="Of the flows that this scenario describes.",
@@ -40,20 +38,24 @@ class Period:
         self.panel = pn.Column(self._kind, sizing_mode="stretch_width")
         state.follow(self._display)
 
-    def _put(self, **values: Any) -> None:
-        time = {**self._state.settings.scenario.get("time", {}), **values}
-        self._state.edit(time={key: value for key, value in time.items() if value is not None})
+    def _with(self, **values: Any) -> dict[str, Any]:
+        scenario = self._state.settings.scenario
+        time = {**scenario.get("time", {}), **values}
+        return scenario | {"time": {key: value for key, value in time.items() if value is not None}}
+
+    def _set_years(self, years: float | None) -> None:
+        self._state.change(scenario=self._with(years=years))
 
     def _set_rate(self, rate: float) -> None:
-        self._state.change(own_rate=True)
-        self._put(flows_per_year=rate, note=None, given=None)
+        scenario = self._with(flows_per_year=rate, note=None, given=None)
+        self._state.change(scenario=scenario, own_rate=True)
 
     def _keep_rate(self, _: str) -> None:
         if given := self._state.settings.scenario["time"].get("given"):
             self._set_rate(given["flows_per_year"])
 
     def _choose(self, kind: str) -> None:
-        self._put(years=self._last_years if kind == "years" else None)
+        self._set_years(self._last_years if kind == "years" else None)
 
     def _display(self, settings: Settings) -> None:
         table = settings.scenario.get("time", {})

@@ -211,10 +211,6 @@ class State(param.Parameterized):
     def change(self, **values: Any) -> None:
         self.param.update(settings=self.settings.model_copy(update=values), message="")
 
-    def edit(self, **tables: Any) -> None:
-        """Change tables of the scenario."""
-        self.change(scenario={**self.settings.scenario, **tables})
-
     def report(self, message: str) -> None:
         self.message = message
 

@@ -91,9 +91,8 @@ def map_(
     places: PlacesFile,
 ) -> None:
     suffix = export.format_of(output, export.MAP_FORMATS)
-    source = bundled.resolve(source or bundled.DEFAULT)
     with progress() as compute:
-        fit = Fit.open(source, compute)
+        fit = Fit.open(source or bundled.DEFAULT, compute)
         scenario, stored = assumed.read(fit.ensemble)
         request = _request(stored, options)
         if request.product == "flow" and assumed.years is not None:
@@ -116,7 +115,6 @@ def site(
         export.format_of(output, export.TABLE_FORMATS),
         product or ("curve" if at else "places"),
     )
-    source = bundled.resolve(source or bundled.DEFAULT)
     if (at is None) != (product == "places"):
         raise InputError("The table of places takes no --at; every other product needs it.")
     if inputs and product not in ("disaggregation", "threshold"):
@@ -124,7 +122,7 @@ def site(
     if len(methods) > 1 and product not in ("curve", "years"):
         raise InputError(f"The {product} product takes one method; got {len(methods)}.")
     with progress() as compute:
-        fit = Fit.open(source, compute)
+        fit = Fit.open(source or bundled.DEFAULT, compute)
         scenario = assumed.read(fit.ensemble)[0]
         extra = places.read(fit.ensemble.grid)
         methods = methods or [fit.default_method]

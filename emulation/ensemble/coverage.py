@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from emulation.arrays import Array
-from emulation.ensemble.inputs import Input
+from emulation.ensemble.inputs import Input, unit_points
 
 # Random runs leave a stretch empty that should hold ln(runs) + this many once in 150 designs.
 _SURPRISE = 5
@@ -157,7 +157,7 @@ class Coverage:
         return inside
 
     def _unit(self, values: Mapping[str, Array]) -> Array:
-        return np.column_stack([each.to_unit(values[each.name]) for each in self.inputs]).clip(0, 1)
+        return unit_points(self.inputs, values).clip(0, 1)
 
     def _moved(self, values: Mapping[str, Array]) -> tuple[Array, dict[str, Array]]:
         """Unit points, moved to where runs are; and which were moved, by the reason why."""

@@ -10,7 +10,7 @@ import xarray as xr
 from emulation.arrays import Array
 from emulation.ensemble import units
 from emulation.ensemble.familiar import about_input, listing_order
-from emulation.ensemble.inputs import Input, check_values
+from emulation.ensemble.inputs import Input, check_values, unit_points
 from emulation.errors import InputError
 
 MAX_INPUTS = 12
@@ -169,7 +169,7 @@ class Design:
     def to_unit(self, values: Mapping[str, Array]) -> Array:
         """(runs, inputs) for the emulated inputs."""
         self.require(values)
-        return np.column_stack([each.to_unit(values[name]) for name, each in self.inputs.items()])
+        return unit_points(self.inputs.values(), values)
 
     @cached_property
     def unit(self) -> Array:

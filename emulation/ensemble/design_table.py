@@ -131,7 +131,7 @@ def canonical(name: str) -> str:
     return next((key for key, aliases in ALIASES.items() if name in aliases), name)
 
 
-def by_input(given: Mapping[str, Value]) -> dict[str, Value]:
+def canonically_named(given: Mapping[str, Value]) -> dict[str, Value]:
     """Under the inputs' own names. Two names for one input are refused."""
     names = [canonical(name) for name in given]
     if twice := [name for name in names if names.count(name) > 1]:
@@ -193,7 +193,7 @@ def _columns(table: Table, named: Mapping[str, str], optional: Collection[str]) 
         return exact[0] if exact else table.find(lambda cell: normalise(cell) == normalise(heading))
 
     columns = {name: found for name in optional if (found := headed(name)) is not None}
-    for name, heading in by_input(named).items():
+    for name, heading in canonically_named(named).items():
         if not re.fullmatch(r"\w[^/\x00-\x1f\x7f]{0,39}", name):  # What netCDF allows.
             raise InputError(
                 f"{name!r} cannot name an input: start with a letter, and use at most 40 "

@@ -11,7 +11,7 @@ from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble import checks
 from emulation.ensemble.design import Design
-from emulation.ensemble.design_table import Conventions, by_input, read_design, run_labels
+from emulation.ensemble.design_table import Conventions, canonically_named, read_design, run_labels
 from emulation.ensemble.familiar import DEPTH, VOLUME, about_input
 from emulation.ensemble.geometry import LEAST_CELL, Grid, Landmarks, parse_crs, same_crs
 from emulation.ensemble.limits import check_size
@@ -101,15 +101,15 @@ def _dry_cut(options: Options, quantity: Quantity) -> float:
 
 def _declared(design: Design, rows: Array, options: Options) -> Design:
     """Some rows of the table, with what the options say of its inputs."""
-    units = {name: tidy(unit) for name, unit in by_input(options.input_units).items()}
+    units = {name: tidy(unit) for name, unit in canonically_named(options.input_units).items()}
     if known := [name for name in units if about_input(name).unit]:
         raise InputError(f"{known[0]} is always in {about_input(known[0]).unit}.")
     return Design(
         {name: column[rows] for name, column in design.values.items()},
-        by_input(options.ranges),
-        by_input(options.scales),
+        canonically_named(options.ranges),
+        canonically_named(options.scales),
         {**design.units, **units},
-        by_input(options.periods),
+        canonically_named(options.periods),
     )
 
 

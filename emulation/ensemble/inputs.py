@@ -1,6 +1,6 @@
 """One input of the simulator: its unit, range and period, and the scale on which it is emulated."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -107,6 +107,11 @@ class Input:
         """Its range."""
         high = self.high - self.period if self.period and self.high > self.period else self.high
         return f"{self.format(self.low)} to {self.format(high)}"
+
+
+def unit_points(inputs: Iterable[Input], values: Mapping[str, Array]) -> Array:
+    """(points, inputs), from each input's physical values."""
+    return np.column_stack([each.to_unit(values[each.name]) for each in inputs])
 
 
 def outside(unit: Array) -> Array:

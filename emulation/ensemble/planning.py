@@ -7,7 +7,7 @@ import pandas as pd
 
 from emulation.arrays import Array
 from emulation.ensemble.design import MAX_INPUTS
-from emulation.ensemble.design_table import by_input
+from emulation.ensemble.design_table import canonically_named
 from emulation.ensemble.familiar import about_input
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.limits import check_size
@@ -37,8 +37,8 @@ def space_filling(
 ) -> pd.DataFrame:
     """Even on each input's scale: by default, log for volume and log tan for basal friction."""
     check_size(runs, 1)
-    spans = by_input(ranges)
-    chosen = by_input(scales or {})
+    spans = canonically_named(ranges)
+    chosen = canonically_named(scales or {})
     if not 1 <= len(spans) <= MAX_INPUTS:
         raise InputError(f"A design needs ranges for 1 to {MAX_INPUTS} inputs; got {len(spans)}.")
     if unknown := set(chosen) - set(spans):

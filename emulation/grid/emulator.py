@@ -11,7 +11,7 @@ import xarray as xr
 
 from emulation import cache
 from emulation.arrays import Array
-from emulation.ensemble.inputs import Input
+from emulation.ensemble.inputs import Input, unit_points
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
 from emulation.gasp.metric import MetricKernel
@@ -100,7 +100,7 @@ class Emulator:
 
     def scaled(self, values: Mapping[str, Array]) -> Array:
         """Unit inputs (points, inputs). A value outside the design counts as its edge."""
-        return np.column_stack([each.to_unit(values[each.name]) for each in self.inputs]).clip(0, 1)
+        return unit_points(self.inputs, values).clip(0, 1)
 
     @cached_property
     def position(self) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from emulation.arrays import Array
-from emulation.ensemble.inputs import Input
+from emulation.ensemble.inputs import Input, unit_points
 from emulation.ensemble.model import Ensemble
 from emulation.gasp import ep
 from emulation.gasp.sites import wet_scale
@@ -34,7 +34,7 @@ class Sampler:
     @cached_property
     def _unit(self) -> Array:
         values = self.ensemble.design.values
-        return np.column_stack([each.to_unit(values[each.name]) for each in self.inputs]).round(12)
+        return unit_points(self.inputs, values).round(12)
 
     @cached_property
     def _order(self) -> Array:

@@ -142,11 +142,11 @@ class Scenario(Section):
 
     def with_rate_of(self, other: "Scenario") -> "Scenario":
         """With another's rate, if it has one, carried to these flows."""
-        time = self.time.model_copy(update={"note": self.time.note or other.time.note})
         given = other.time.as_given(other.volume)
-        return (
-            self.model_copy(update={"time": time.carrying(given, self.volume)}) if given else self
-        )
+        if given is None:
+            return self
+        time = self.time.model_copy(update={"note": self.time.note or other.time.note})
+        return self.model_copy(update={"time": time.carrying(given, self.volume)})
 
     @classmethod
     def presets(cls, ensemble: Ensemble) -> dict[str, "Scenario"]:
