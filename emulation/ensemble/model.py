@@ -21,7 +21,7 @@ from emulation.ensemble.quantity import Quantity
 from emulation.ensemble.readers import netcdf
 from emulation.ensemble.record import NODATA, Record
 from emulation.ensemble.regrid import sides_reached
-from emulation.errors import InputError
+from emulation.errors import FieldError, InputError
 
 _TERRAIN = "terrain_elevation"
 _ABOUT = ("title", "source", "comment", "history")
@@ -179,15 +179,18 @@ class Ensemble:
         """Refuse one that the runs cannot speak to."""
         quantity, cut = self.quantity, self.record.dry_cut[0]
         if not 0 <= h_crit <= quantity.most:
-            raise InputError(
-                f"h_crit must be {quantity.format(0)} or more, and at most "
+            cause = (
+                f"must be {quantity.format(0)} or more, and at most "
                 f"{quantity.format(quantity.most)}; got {h_crit:g}."
             )
+            raise FieldError(f"h_crit {cause}", ("h_crit",), f"it {cause}")
         if 0 < h_crit < cut * (1 - 1e-6):
-            raise InputError(
-                f"An h_crit of {quantity.format(h_crit)} is under {quantity.format(cut)}, below "
-                "which these runs were made dry. Raise it, or import them with a lower --dry."
+            cause = (
+                f"{quantity.format(h_crit)} is under {quantity.format(cut)}, below which these "
+                "runs were made dry. Raise it"
             )
+            message = f"An h_crit of {cause}, or import them with a lower --dry."
+            raise FieldError(message, ("h_crit",), f"{cause}.")
 
     @cached_property
     def sampled_cells(self) -> Array:

@@ -51,9 +51,14 @@ def errors(prediction: Distribution, truth: Array) -> dict[str, Array]:
     }
 
 
+def brier(p_exceed: Array, exceeds: Array) -> Array:
+    """What the Brier score averages."""
+    return (p_exceed - exceeds) ** 2
+
+
 def chances(p_zero: Array, p_exceed: Array, exceeds: Array) -> dict[str, Array]:
     """What the scores of a probability average."""
-    return {"p_zero": p_zero, "brier": (p_exceed - exceeds) ** 2}
+    return {"p_zero": p_zero, "brier": brier(p_exceed, exceeds)}
 
 
 def totals(points: dict[str, Array], dry: Array, wet: Array) -> pd.DataFrame:

@@ -15,16 +15,23 @@ DEFAULT = "censored"
 class Method:
     """One way from runs to hazard.
 
+    `title` names it for someone who has not read the papers.
     `dry_role` is what a dry run says to EP, or None for a method that has no emulator.
     `warps` name the scales on which the output may be emulated; cross-validation picks one.
     A `tuned` method also lets its errors grow with the flow, and calibrates them.
     """
 
     name: str
+    title: str
     summary: str
     dry_role: int | None
     warps: tuple[str, ...] = ("linear",)
     tuned: bool = False
+
+    @property
+    def label(self) -> str:
+        """Both of its names."""
+        return f"{self.title} ({self.name})"
 
     @property
     def emulates(self) -> bool:
@@ -45,6 +52,7 @@ class Method:
 _REGISTRY = (
     Method(
         DEFAULT,
+        "Best estimate",
         "The default: a dry run means “not reached”, and errors scale with the flow.",
         ep.CENSORED,
         ("sqrt", "linear"),
@@ -52,22 +60,32 @@ _REGISTRY = (
     ),
     Method(
         "censored-raw",
+        "The paper’s model",
         "The paper’s (c): a dry run means “not reached”; errors ignore flow size.",
         ep.CENSORED,
     ),
-    Method("with-zeros", "The paper’s (b): a dry run is an ordinary measurement of 0.", ep.EXACT),
+    Method(
+        "with-zeros",
+        "Dry runs as zeros",
+        "The paper’s (b): a dry run is an ordinary measurement of 0.",
+        ep.EXACT,
+    ),
     Method(
         "without-zeros",
+        "Dry runs ignored",
         "The paper’s (a): dry runs are thrown away, as if they said nothing.",
         ep.MISSING,
     ),
     Method(
         "log",
+        "Logarithms",
         "Common practice: log(1 + value), with dry runs as ordinary measurements.",
         ep.EXACT,
         ("log1p",),
     ),
-    Method("count", "No emulator: the weighted share of the simulated runs.", None),
+    Method(
+        "count", "Counting runs", "No emulator: the weighted share of the simulated runs.", None
+    ),
 )
 METHODS = {method.name: method for method in _REGISTRY}
 EMULATORS = {name: method for name, method in METHODS.items() if method.emulates}

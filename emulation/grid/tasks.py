@@ -68,7 +68,7 @@ class Compute:
     workers: int | None = None
     scheduler: str | None = None
     progress: Progress | None = None
-    abandoned: Callable[[], bool] | None = None  # Once true, predicting stops with CancelledError.
+    abandoned: Callable[[], bool] | None = None  # Once true, work stops with CancelledError.
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.scheduler:
@@ -90,6 +90,10 @@ class Compute:
         """On this machine."""
         return self.workers or _CORES
 
+    def _check_wanted(self) -> None:
+        if self.abandoned and self.abandoned():
+            raise CancelledError
+
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str = ""
     ) -> list[Result]:
@@ -105,8 +109,7 @@ class Compute:
                         if not waiting:
                             return
                         index, item = waiting.popleft()
-                    if self.abandoned and self.abandoned():
-                        raise CancelledError
+                    self._check_wanted()
                     results[index] = function(item)
                     if label and self.progress:
                         with lock:
@@ -137,6 +140,7 @@ class Compute:
         def finish(key: int, result: Any) -> None:
             with lock:
                 collect(key, result)
+            self._check_wanted()
 
         if not keys:
             return

@@ -166,13 +166,26 @@ class Validation:
         dry, every = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "dry": dry, "all": every})
 
-    def reliability(self, h_crit: float | None = None) -> pd.DataFrame:
-        """By bin of the predicted chance of passing h_crit: its mean, and the observed share."""
-        threshold, sums = self._threshold(h_crit), np.zeros((3, len(RELIABILITY_EDGES) - 1))
+    def _chances(self, h_crit: float | None) -> Iterator[tuple[Array, Array, Array]]:
+        """In batches of known values: the chance of passing h_crit, whether it did, and if wet."""
+        threshold = self._threshold(h_crit)
         for _, prediction, truth in self._batches():
             known = truth >= 0
-            p = prediction.p_worse(threshold)[known]
             worse = self.ensemble.quantity.is_worse(truth[known], threshold)
+            yield prediction.p_worse(threshold)[known], worse, truth[known] > 0
+
+    def brier(self, h_crit: float | None = None) -> pd.Series:
+        """The one column of `table` that depends on h_crit, far sooner than the whole."""
+        sums = np.zeros((2, 2))
+        for p, worse, wet in self._chances(h_crit):
+            sums += [np.bincount(wet, weights, 2) for weights in (scores.brier(p, worse), None)]
+        total, count = np.column_stack([sums.sum(axis=1), sums])
+        return pd.Series(total / np.where(count, count, np.nan), ["all", "dry", "wet"])
+
+    def reliability(self, h_crit: float | None = None) -> pd.DataFrame:
+        """By bin of the predicted chance of passing h_crit: its mean, and the observed share."""
+        sums = np.zeros((3, len(RELIABILITY_EDGES) - 1))
+        for p, worse, _ in self._chances(h_crit):
             bins = np.digitize(p, RELIABILITY_EDGES[1:-1])
             sums += [np.bincount(bins, weights, sums.shape[1]) for weights in (None, p, worse)]
         count, predicted, observed = sums[:, sums[0] > 0]

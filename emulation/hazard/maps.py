@@ -9,7 +9,7 @@ import xarray as xr
 from emulation.arrays import Array
 from emulation.ensemble.familiar import DEPTH
 from emulation.ensemble.inputs import Input
-from emulation.errors import InputError
+from emulation.errors import FieldError, InputError
 from emulation.grid.fit import Fit
 from emulation.grid.status import STATUS_ATTRS, status_of
 from emulation.hazard.outcomes import (
@@ -84,9 +84,8 @@ def confidence(
         "high": _layer(high, "High", "probability"),
     }
     attrs = joint_attrs(every, f"{describe_chance(every[0].flows)}, with bounds")
-    return _dataset(
-        fit, layers, central, noted(attrs, envelope_note(shape_range, [every[0].method]))
-    )
+    note = envelope_note(every[0].flows, shape_range, [every[0].method])
+    return _dataset(fit, layers, central, noted(attrs, note))
 
 
 def height(
@@ -97,8 +96,10 @@ def height(
     Its variable has the name of the ensemble's quantity: `height` for a depth.
     """
     if not 1e-6 <= probability < 1:
-        raise InputError(
-            f"The probability must be at least 0.000001 and below 1; got {probability:g}."
+        raise FieldError(
+            f"The probability must be at least 0.000001 and below 1; got {probability:g}.",
+            ("probability",),
+            "it must be at least 0.0001% and below 100%.",
         )
     flows, quantity = Flows.of(fit.ensemble, scenario), fit.ensemble.quantity
     per_flow = flows.scenario.per_flow(probability)
@@ -212,7 +213,7 @@ def change(
         "ratio": _layer(_ratio(new, old), "Now ÷ pinned", "ratio"),
     }
     was, now = before.attrs(""), after.scenario.describe_period()
-    layers["pinned"].attrs["period"] = was["period"]
+    layers["pinned"].attrs |= {key: was[key] for key in ("period", "assumptions")}
     if was["period"] != now:
         layers["ratio"].attrs["period"] = f"{now}, against {was['period']}"
     attrs = joint_attrs([after, before], f"{describe_chance(after.flows)}: the change")

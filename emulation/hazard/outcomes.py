@@ -30,6 +30,11 @@ _ROUGH = 0.04
 _HALVINGS, _SECANTS = 7, 3
 
 
+def _paretos(flows: Flows) -> dict[str, Pareto]:
+    given = flows.scenario.distributions.items()
+    return {name: each for name, each in given if isinstance(each, Pareto)}
+
+
 @dataclass(eq=False)
 class Outcomes(ABC):
     """What a scenario's flows would do. Chances are per flow."""
@@ -71,8 +76,7 @@ class Outcomes(ABC):
         """These, and the same at each end of a range for the Pareto shape."""
         if shape_range is None:
             return [self]
-        given = self.scenario.distributions.items()
-        paretos = {name: dict(each) for name, each in given if isinstance(each, Pareto)}
+        paretos = {name: dict(each) for name, each in _paretos(self.flows).items()}
         if not paretos:
             raise InputError("A range for the Pareto shape needs a Pareto distribution.")
         ends = [
@@ -236,11 +240,12 @@ def by_each_method(
     return every, noted(attrs | provenance(flows, ", ".join(names), title), *refusals)
 
 
-def envelope_note(shape_range: ShapeRange, methods: Sequence[str]) -> str:
-    """What the methods' bounds include."""
-    shapes = (
-        "" if shape_range is None else " and a Pareto shape of {:g} to {:g}".format(*shape_range)
-    )
+def envelope_note(flows: Flows, shape_range: ShapeRange, methods: Sequence[str]) -> str:
+    """What the methods' bounds include. The scenario's own shape is always among them."""
+    shapes = ""
+    if shape_range is not None:
+        drawn = [*shape_range, *(each.shape for each in _paretos(flows).values())]
+        shapes = f" and a Pareto shape of {min(drawn):g} to {max(drawn):g}"
     meanings = {
         True: f"a conservative envelope of the emulator's uncertainty (±{SHIFT:.3f} sd for every "
         "flow at once)",

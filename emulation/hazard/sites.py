@@ -64,7 +64,7 @@ def _by_method(
         if found:
             own, (status[i],) = _per_flow(found.with_shapes(shape_range), [place], thresholds)
             bounds[:, i] = own[:, 0]
-    attrs = noted(attrs, envelope_note(shape_range, names)) | where(place)
+    attrs = noted(attrs, envelope_note(flows, shape_range, names)) | where(place)
     return bounds, xr.Dataset({"status": ("model", status)}, {"model": names}, attrs)
 
 
@@ -145,7 +145,7 @@ def places(
     if grid.crs:
         columns["longitude"], columns["latitude"] = grid.to_lonlat(x, y)
     columns |= dict(zip(_BOUNDS, flows.scenario.over_period(bounds[..., 0]), strict=True))
-    bounds_note = envelope_note(shape_range, [every[0].method])
+    bounds_note = envelope_note(flows, shape_range, [every[0].method])
     attrs = noted(joint_attrs(every, describe_chance(flows)), bounds_note)
     variables = {name: ("place", values) for name, values in {**columns, "status": status}.items()}
     return xr.Dataset(variables, {"place": [place.name for place in wanted]}, attrs)

@@ -12,12 +12,12 @@ from emulation.ensemble.familiar import about_input
 from emulation.ensemble.geometry import parse_crs, same_crs
 from emulation.ensemble.inputs import Input, outside
 from emulation.ensemble.model import Ensemble
-from emulation.errors import InputError
+from emulation.errors import FieldError, InputError
 from emulation.scenario.distributions import Fixed, Independent, Uniform, marginal_of
 from emulation.scenario.events import Events
 from emulation.scenario.kinds import Distribution
 from emulation.scenario.marginal import Marginal
-from emulation.scenario.model import Scenario, table_of
+from emulation.scenario.model import Scenario, keys_of, table_of
 from emulation.scenario.relation import Relation
 from emulation.scenario.vent import MappedVent, NormalVent, VentRaster, vent_points
 
@@ -37,7 +37,11 @@ def _by_given(relation: Relation, over: Input, given: Input) -> tuple[Array, Arr
     """At `_GIVEN`, the chance of being outside the design, and of being held up by the floor."""
     values = given.from_unit(_GIVEN)
     if relation.moments(values)[1].min() < 0:
-        raise InputError(f"The variance of {over.label} is negative at some {given.label}s.")
+        raise FieldError(
+            f"The variance of {over.label} is negative at some {given.label}s.",
+            (*keys_of(over.name), relation.kind, "variance"),
+            f"it is negative at some {given.label}s.",
+        )
     return np.add(*relation.tails(over, values)), relation.held_by_floor(values)
 
 
@@ -96,14 +100,20 @@ class Flows:
                     "input of these runs with a distribution of its own."
                 )
         if self.share_outside > 0.5 + 1e-9:
-            causes = {
-                f"the runs cover {over.label} from {over.describe()}": self.shares[name]
-                for name, over in self.inputs.items()
-            } | self.shares_in_gaps
-            raise InputError(
-                f"{self.share_outside:.0%} of this scenario lies outside the simulated inputs, "
-                f"so no map can be trusted: {max(causes, key=causes.__getitem__)}."
-            )
+            raise self._too_far_outside()
+
+    def _too_far_outside(self) -> FieldError:
+        causes = [(share, reason, "") for reason, share in self.shares_in_gaps.items()]
+        for name, over in self.inputs.items():
+            reason = f"the runs cover {over.label} from {over.describe()}"
+            causes.append((self.shares[name], reason, name))
+        _, reason, name = max(causes)
+        vent = self.scenario.vent
+        return FieldError(
+            f"{self.share_outside:.0%} of this scenario lies outside the simulated inputs, "
+            f"so no map can be trusted: {reason}.",
+            ("vent",) if vent and name in vent.inputs else keys_of(name),
+        )
 
     @property
     def inputs(self) -> dict[str, Input]:

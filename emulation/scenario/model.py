@@ -16,7 +16,7 @@ from emulation.arrays import Array
 from emulation.ensemble.familiar import INPUTS, about_input
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.model import Ensemble
-from emulation.errors import InputError
+from emulation.errors import FieldError, InputError
 from emulation.scenario import distributions as kinds
 from emulation.scenario.kinds import Distribution, Vent
 from emulation.scenario.rates import Time
@@ -33,6 +33,11 @@ _TABLES = {name: familiar.table for name, familiar in INPUTS.items() if familiar
 def table_of(name: str) -> str:
     """Where a scenario file describes an input."""
     return _TABLES.get(name, f"inputs.{name}")
+
+
+def keys_of(name: str) -> tuple[str, ...]:
+    """The same, as a path of keys."""
+    return tuple(table_of(name).split(".", 1))
 
 
 def laid_out(by_input: Mapping[str, Any]) -> dict[str, Any]:
@@ -201,9 +206,11 @@ class Scenario(Section):
         """`rated`, and refused if it has a period but no rate."""
         whole = self.rated(ensemble)
         if whole.time.years and not whole.time.flows_per_year:
-            raise InputError(
+            raise FieldError(
                 "A period needs flows_per_year: how often the flows of this scenario happen. "
-                "No rate is known for them, so give one."
+                "No rate is known for them, so give one.",
+                ("time", "flows_per_year"),
+                "a period needs one, and no rate is known for these flows. Set one.",
             )
         return whole
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from emulation.errors import InputError
+from emulation.errors import FieldError
 
 Number = Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]
 Positive = Annotated[float, Field(strict=True, gt=0, le=1e30)]
@@ -27,20 +27,30 @@ class Section(BaseModel):
         return self
 
 
+def _cause(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "extra_forbidden":
+        return "unknown key"
+    if problem["type"] == "union_tag_not_found":
+        return 'needs a line such as kind = "fixed"'
+    cause = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "float_type":
+        cause = f"{cause}, such as 0.5 or 2e6, with no commas"
+    return (
+        cause if isinstance(problem["input"], dict) else f"{cause} (got {problem['input']!r:.40})"
+    )
+
+
+def _located(problem: Mapping[str, Any]) -> str:
+    where, cause = ".".join(map(str, problem["loc"])), _cause(problem)
+    return f"{where}: {cause[0].lower()}{cause[1:]}" if where else cause
+
+
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
     """Build a model, or say in one line what is wrong with the values."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = []
-        for problem in error.errors()[:4]:
-            where, cause = ".".join(map(str, problem["loc"])), problem["msg"]
-            if problem["type"] == "extra_forbidden":
-                cause = "unknown key"
-            elif problem["type"] == "union_tag_not_found":
-                cause = 'needs a line such as kind = "fixed"'
-            elif not isinstance(problem["input"], dict):
-                cause += f" (got {problem['input']!r:.40})"
-            cause = cause.removeprefix("Value error, ")
-            problems.append(f"{where}: {cause[0].lower()}{cause[1:]}" if where else cause)
-        raise InputError("; ".join(problems) + ".") from error
+        problems = error.errors()[:4]
+        message = "; ".join(map(_located, problems))
+        cause = _cause(problems[0]).replace("Input should", "it must")
+        raise FieldError(f"{message}.", problems[0]["loc"], f"{cause}.") from error

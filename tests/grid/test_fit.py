@@ -157,6 +157,8 @@ def test_cross_validation_and_its_figures():
     assert np.sqrt((held.error_map()["rmspe"] ** 2).mean()) == pytest.approx(
         held.table().loc["all", "rmspe"]
     )
+    for h_crit in 0.3, 4.0:
+        np.testing.assert_allclose(held.brier(h_crit), held.table(h_crit)["brier"])
     assert wet_value_histogram(fit.ensemble)["share"].sum() == pytest.approx(1)
     assert "64 were fitted on" in Validation.on_test_runs(fit, fit.ensemble, "censored").description
 

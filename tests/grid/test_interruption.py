@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+from concurrent.futures import CancelledError
 
 import pytest
 from distributed import Client, LocalCluster
@@ -121,3 +122,11 @@ def test_a_worker_with_another_release_is_refused(runs, cluster, tmp_path):
     add_worker(tmp_path)
     with pytest.raises(InputError, match=r"has Ghaut 0\.1\.0, but this is release"):
         Fit.train(runs[0], compute=Compute(scheduler=address))
+
+
+def test_an_abandoned_fit_stops_at_once(runs):
+    done = []
+    compute = Compute(1, progress=lambda *report: done.append(report), abandoned=lambda: True)
+    with pytest.raises(CancelledError):
+        Fit.train(runs[0], ["log"], compute)
+    assert len(done) <= 2

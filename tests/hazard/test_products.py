@@ -235,3 +235,9 @@ def test_proposals_go_where_the_scenario_is(fit, paper):
 )
 def test_a_probability_is_said_both_ways(p, text):
     assert both_ways(p) == text
+
+
+@pytest.mark.parametrize(("given", "drawn"), [((0.8, 0.9), "0.64 to 0.9"), ((1, 0.5), "0.5 to 1")])
+def test_the_note_states_the_shapes_that_the_bounds_cover(fit, given, drawn):
+    for product in hazard.confidence, hazard.places:
+        assert f"shape of {drawn}." in product(fit, shape_range=given).attrs["note"]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design import Design
+from emulation.errors import FieldError
 from emulation.scenario.flows import Flows
 from tests.ensemble.writing import write_tiff
 from tests.hazard.reference import CASES
@@ -189,3 +190,22 @@ def test_a_vent_raster_is_read_into_the_scenario(tmp_path, cells):
 def test_a_scenario_with_no_threshold_takes_the_ensembles():
     ensemble = replace(toy(), scenarios={"own": "h_crit = 0.3"})
     assert Scenario.from_toml('[volume]\nkind = "uniform"').completed(ensemble).h_crit == 0.3
+
+
+@pytest.mark.parametrize(
+    ("changes", "where"),
+    [
+        ({"h_crit": 1e-4}, ("h_crit",)),
+        ({"time": {"flows_per_year": -1}}, ("time", "flows_per_year")),
+        ({"volume": {"kind": "fixed", "value": 1e12}}, ("volume",)),
+        (
+            {"volume": {"kind": "pareto", "minimum": "x", "shape": 1}},
+            ("volume", "pareto", "minimum"),
+        ),
+    ],
+)
+def test_an_error_says_which_value_is_at_fault(small, paper, changes, where):
+    with pytest.raises(FieldError) as caught:
+        Flows.of(small, paper.replace(**changes))
+    assert caught.value.where == where
+    assert "_" not in caught.value.cause
