@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import accuracy, browser, ensembles, speed
+from benchmarks import accuracy, browser, controls, ensembles, speed
 from benchmarks.measure import command, heading, row
 from emulation import Ensemble, Fit, bundled
 from emulation.grid.methods import EMULATORS
@@ -28,7 +28,7 @@ TARGETS = {
     "ghaut predict": 15,
     "ghaut map": 3,
     "serve": 4,
-    "median": 100,
+    "median": 70,
     "p95": 200,
     "click": 300,
     "export": 3,
@@ -87,6 +87,10 @@ class Suite:
     def page(self) -> None:
         heading("Montserrat in Chromium")
         browser.page(self._stored("montserrat", *EMULATORS), TARGETS)
+
+    def controls(self) -> None:
+        heading("The page's own parts, against the stock ones")
+        controls.compare(Fit.open(self._stored()))
 
     def visitors(self) -> None:
         heading("Ten visitors")

@@ -41,9 +41,7 @@ def first_start(folder: Path) -> None:
         with serving(cache=folder / "empty") as (url, _):
             visitor = Visitor(browser, url)
             row("First start ever: page up, with progress", time.perf_counter() - began, "s", 15)
-            visitor.page.get_by_role("heading", name="Probability of flow").wait_for(
-                timeout=600_000
-            )
+            visitor.page.get_by_role("heading", name="The chance of flow").wait_for(timeout=600_000)
             row("First start ever: first map", time.perf_counter() - began, "s", 90)
 
 
@@ -53,7 +51,7 @@ def page(path: Path, targets: Targets) -> None:
         began = time.perf_counter()
         with serving(path) as (url, _):
             visitor = Visitor(browser, url)
-            visitor.sees("Probability of flow")
+            visitor.sees("The chance of flow")
             row(
                 "Page: `ghaut serve` to first map",
                 time.perf_counter() - began,
@@ -74,6 +72,7 @@ def page(path: Path, targets: Targets) -> None:
                 targets.get("p95"),
             )
             _friction(visitor, targets)
+            visitor.tick("Site’s charts")
             x, y = visitor.settled().pixel(*ensemble.landmarks.vent)
 
             def click(i: int) -> None:
@@ -81,10 +80,11 @@ def page(path: Path, targets: Targets) -> None:
                     visitor.page.mouse.click(x - 60 + 15 * i, y + 15)
 
             row("Page: click to site's charts", median_ms(click, 7), "ms", targets.get("click"))
-            for name in "PNG", "PDF", "SVG", "GeoTIFF":
+            visitor.tick("Site’s charts")
+            for name in "PNG image", "PDF", "SVG drawing", "Interactive map (HTML)", "GeoTIFF":
                 row(
                     f"Page: download {name}",
-                    median_ms(lambda _, name=name: visitor.download(f"Download {name}"), 1) / 1000,
+                    median_ms(lambda _, name=name: visitor.download(name), 1) / 1000,
                     "s",
                     targets.get("export"),
                 )
@@ -102,7 +102,7 @@ def page(path: Path, targets: Targets) -> None:
                 )
                 row(
                     "Page: download Compare as PNG",
-                    median_ms(lambda _: visitor.settled().download("Download PNG"), 1) / 1000,
+                    median_ms(lambda _: visitor.settled().download("PNG image"), 1) / 1000,
                     "s",
                     3,
                 )

@@ -1,6 +1,6 @@
 // Types a value, and resolves to the ms until a map is first painted, and until the final one is.
 async (box, value) => {
-  const [map] = [...Bokeh.index.query((view) => view.model.name === "map")].filter((view) => view.el.isConnected);
+  const [map] = [...Bokeh.index.query((view) => view.model.name === "map")].filter((view) => view.el.checkVisibility());
   const title = [...Bokeh.documents[0].all_models].find((model) => model.html?.startsWith("<h2"));
   const began = performance.now();
   let first;

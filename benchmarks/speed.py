@@ -98,7 +98,7 @@ def commands(path: Path, runs: Path, folder: Path, targets: Targets) -> None:
     calls = {
         **{
             f"ghaut map, .{suffix}": ["map", path, "-o", folder / f"map.{suffix}"]
-            for suffix in ("png", "pdf", "svg", "tif", "nc", "geojson")
+            for suffix in ("png", "html", "kml", "pdf", "svg", "tif", "nc", "geojson")
         },
         "ghaut site": ["site", path, "-o", folder / "places.csv"],
         "ghaut predict": ["predict", path, runs, "-o", folder / "predicted.nc"],

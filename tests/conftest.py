@@ -2,22 +2,26 @@ import os
 import sys
 import tarfile
 
+import param
 import pytest
 from hypothesis import settings
 
 from dashboard import cli
 from emulation import Ensemble, Fit, Scenario, bundled
 from emulation.grid.methods import EMULATORS
+from tests.dashboard.terrain_server import serving_terrain
 from tests.ensemble.writing import Study
 from tests.support import ROOT, cut_down
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+param.parameterized.warnings_as_exceptions = True  # HoloViews only warns of a hook that fails.
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["GHAUT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["GHAUT_TERRAIN_URL"] = "none"  # No test may reach the real server.
 
 
 @pytest.fixture(scope="session")
@@ -88,6 +92,16 @@ def ghaut(monkeypatch, capsys, tmp_path):
         return str(stopped.value.code) if fails else output.out
 
     return run
+
+
+@pytest.fixture
+def terrain_server(monkeypatch, tmp_path_factory):
+    """Where Ghaut fetches terrain from, with an empty cache."""
+    with serving_terrain() as server:
+        monkeypatch.setenv("GHAUT_TERRAIN_URL", server.url)
+        monkeypatch.setenv("GHAUT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
 
 
 @pytest.fixture

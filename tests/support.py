@@ -78,6 +78,10 @@ def arrivals(runs=128, seed=0):
     return replace(ensemble, design=replace(ensemble.design, units={"pace": "m/s"}))
 
 
+def rgb(colour):
+    return tuple(bytes.fromhex(colour[1:7]))
+
+
 def start(*arguments, cache=None, **options):
     """`ghaut` as a process of its own."""
     environment = {

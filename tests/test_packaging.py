@@ -10,7 +10,7 @@ import sys
 sys.path[:] = [path for path in sys.path if path != sys.argv[1]]  # No editable install to lean on.
 import emulation
 from dashboard import assets, cli
-assert "export function render" in assets.text("controls.js")
+assert "export const render" in assets.text("controls.js")
 print(emulation.__file__)
 sys.argv[1:] = ["map", "--method", "count", "-o", sys.argv[2]]
 cli.main()

@@ -1,10 +1,11 @@
 // The body of the hover's formatter. A cell with no value holds −1000 times its status.
 const two = (v) => Number(v.toPrecision(2)).toLocaleString("en", { maximumFractionDigits: 8 });
+if (value === null) return "…";
 if (value <= -1000) return statuses[-value / 1000];
 switch (format) {
   case "output": return value ? `${two(value)} ${unit}` : zero;
   case "ratio": return value >= 1 ? `×${two(value)}` : `÷${two(1 / value)}`;
-  case "difference": return `${value > 0 ? "+" : ""}${two(100 * value)} percentage points`;
+  case "difference": return `${value > 0 ? "+" : ""}${two(100 * value)} points`;
 }
 if (value < 1e-6) return "too small to estimate";
 return `${value >= 0.995 ? "over 99" : two(100 * value)}%, 1 in ${two(1 / value)}`;

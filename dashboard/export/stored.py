@@ -1,11 +1,9 @@
 """Reading back what an export says about how it was made."""
 
-import json
 from pathlib import Path
 
-from dashboard.products import Request
+from dashboard.products import MapProduct, Probability, requested
 from emulation import InputError, Scenario, files
-from emulation.scenario.section import validated
 
 
 def _tags(path: Path) -> dict[str, str]:
@@ -19,7 +17,7 @@ def _tags(path: Path) -> dict[str, str]:
         raise InputError(f"{path} is damaged or is not a GeoTIFF.") from error
 
 
-def read_scenario(path: Path) -> tuple[Scenario, Request]:
+def read_scenario(path: Path) -> tuple[Scenario, MapProduct]:
     """From a scenario file, or from an exported netCDF or GeoTIFF with the map that it holds."""
     if path.suffix.lower() == ".nc":
         with files.open_netcdf(path) as data:
@@ -27,11 +25,11 @@ def read_scenario(path: Path) -> tuple[Scenario, Request]:
     elif path.suffix.lower() in (".tif", ".tiff"):
         attrs = _tags(path)
     else:
-        return Scenario.open(path), Request()
+        return Scenario.open(path), Probability()
     if "scenario" not in attrs:
         raise InputError(f"{path} holds no scenario: it is not a map that Ghaut exported.")
     try:
-        request = validated(Request, json.loads(attrs.get("request", "{}")))
-    except ValueError as error:
+        request = requested(attrs.get("request", "{}"))
+    except (ValueError, TypeError) as error:
         raise InputError(f"{path} has a damaged record of its map: {error}") from error
     return Scenario.from_toml(attrs["scenario"], str(path)), request

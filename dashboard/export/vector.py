@@ -1,36 +1,46 @@
-"""Contours as GeoJSON."""
+"""Contours as GeoJSON, and shapes in longitude and latitude."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import shapely
+import shapely.affinity
 
-from dashboard.sheet import Frame, Sheet
+from dashboard.layers.frame import Frame
+from dashboard.layers.sheet import Sheet
 from emulation import InputError
-from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
 
 
-def _in_degrees(line: Array, grid: Grid) -> list[Array]:
-    """A line in WGS84, cut where it crosses 180°, as RFC 7946 asks."""
-    longitude, latitude = grid.to_lonlat(*line.T)
-    if np.ptp(longitude) < 180:
-        return [np.column_stack([longitude, latitude])]
-    whole = shapely.LineString(np.column_stack([longitude % 360, latitude]))
+def check_placed(grid: Grid, format_name: str) -> None:
+    """Refuse a grid that has no place on the Earth."""
+    if grid.crs is None:
+        raise InputError(
+            f"{format_name} is in longitude and latitude, but this ensemble has no CRS."
+        )
+
+
+def in_degrees(shape: shapely.Geometry, grid: Grid) -> list[shapely.Geometry]:
+    """A line or a polygon in WGS84, cut where it crosses 180°, as RFC 7946 asks."""
+    placed = shapely.transform(shape, grid.to_lonlat, interleaved=False)
+    west, _, east, _ = placed.bounds
+    if east - west < 180:
+        return [placed]
+    whole = shapely.transform(placed, lambda x, y: (x % 360, y), interleaved=False)
     return [
-        shapely.get_coordinates(part) - (turn, 0)
-        for west, turn in ((0, 0), (180, 360))
-        for part in shapely.get_parts(shapely.clip_by_rect(whole, west, -90, west + 180, 90))
+        shapely.affinity.translate(part, -turn)
+        for start, turn in ((0, 0), (180, 360))
+        for part in shapely.get_parts(shapely.clip_by_rect(whole, start, -90, start + 180, 90))
     ]
 
 
 def _features(frame: Frame, period: str) -> Iterator[dict[str, Any]]:
-    if frame.grid.crs is None:
-        raise InputError("GeoJSON is in longitude and latitude, but this ensemble has no CRS.")
     for level, lines in frame.contours().items():
-        paths = [part.round(6).tolist() for line in lines for part in _in_degrees(line, frame.grid)]
+        parts = [
+            part for line in lines for part in in_degrees(shapely.LineString(line), frame.grid)
+        ]
         properties = {
             "map": frame.name,
             "title": frame.title,
@@ -39,13 +49,15 @@ def _features(frame: Frame, period: str) -> Iterator[dict[str, Any]]:
             "period": frame.period or period,
             "level": level,
         }
-        if paths:
+        if parts:
+            paths = [np.round(part.coords, 6).tolist() for part in parts]
             geometry = {"type": "MultiLineString", "coordinates": paths}
             yield {"type": "Feature", "properties": properties, "geometry": geometry}
 
 
-def geojson(sheet: Sheet) -> bytes:
+def geojson(sheet: Sheet, attrs: Mapping[str, Any]) -> bytes:
     """A feature for each level of each map, in WGS84, with the provenance as `properties`."""
-    features = [each for frame in sheet.frames for each in _features(frame, sheet.attrs["period"])]
-    collection = {"type": "FeatureCollection", "properties": sheet.attrs, "features": features}
+    check_placed(sheet.frames[0].grid, "GeoJSON")
+    features = [each for frame in sheet.frames for each in _features(frame, attrs["period"])]
+    collection = {"type": "FeatureCollection", "properties": attrs, "features": features}
     return json.dumps(collection, allow_nan=False).encode()

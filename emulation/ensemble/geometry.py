@@ -66,11 +66,11 @@ class Grid:
     def shape(self) -> tuple[int, int]:
         return len(self.y), len(self.x)
 
-    @property
+    @cached_property
     def step(self) -> tuple[float, float]:
         return float(np.diff(self.x).mean()), float(np.diff(self.y).mean())
 
-    @property
+    @cached_property
     def bounds(self) -> tuple[float, float, float, float]:
         """West, south, east and north edges."""
         (dx, dy), x, y = self.step, self.x.tolist(), self.y.tolist()

@@ -95,6 +95,18 @@ class Input:
         """Within one period, if it has one."""
         return np.asarray(value) % self.period if self.period else np.asarray(value)
 
+    @property
+    def step(self) -> float:
+        """A power of ten that is at most a hundredth of its range, or of its period."""
+        return float(10 ** np.floor(np.log10((self.period or self.high - self.low) / 100)))
+
+    def round_value(self, unit: float) -> float:
+        """A round number some way along its range."""
+        value = float(self.on_first_turn(self.from_unit(unit)))
+        if self.scale == "log" and self.high > 3 * self.low:
+            return float(f"{value:.2g}")
+        return float(f"{round(value / self.step) * self.step:.10g}")
+
     def format(self, value: float) -> str:
         """A value, with its unit, to as many figures as tell it from others in the range."""
         size = max(abs(self.low), abs(self.high))

@@ -128,13 +128,15 @@ def _nearest_run(flows: Flows, fixed: dict[Input, float]) -> int:
 
 
 def _describe_flow(fixed: dict[Input, float]) -> str:
-    parts = []
+    parts, others = [], []
     for over, value in fixed.items():
         amount = over.format(float(over.on_first_turn(value)))
-        if over.compass:
-            parts.append(f"toward {amount}")
+        if over.compass or over.unit == "m3":
+            parts.append(f"{'toward' if over.compass else 'of'} {amount}")
         else:
-            parts.append(f"of {amount}" if over.unit == "m3" else f"with {over.label} {amount}")
+            others.append(f"{over.label} {amount}")
+    if others:
+        parts.append(f"with {' and '.join(others)}")
     return f"One flow {' '.join(parts)}"
 
 

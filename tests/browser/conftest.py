@@ -1,8 +1,6 @@
-from contextlib import ExitStack
-
 import pytest
 
-from tests.browser.driver import Visitor, chromium, serving
+from tests.browser.driver import LAPTOP, Reader, Visitor, chromium, serving
 
 
 @pytest.fixture(scope="session")
@@ -19,15 +17,34 @@ def address(fit_file, held_out):
 
 
 @pytest.fixture
-def visit(browser, request):
-    """Open a page. The test fails if any page logs an error or asks another host for anything."""
-    visitors = []
-    with ExitStack() as stack:
+def _readers():
+    """The test fails if any page logs an error or asks another host for anything."""
+    readers = []
+    yield readers
+    for reader in readers:
+        reader.page.context.close()
+    assert [problem for reader in readers for problem in reader.problems] == []
 
-        def open_page(query="", url=None):
-            visitors.append(Visitor(browser, (url or request.getfixturevalue("address")) + query))
-            stack.callback(visitors[-1].page.context.close)
-            return visitors[-1]
 
-        yield open_page
-    assert [problem for visitor in visitors for problem in visitor.problems] == []
+@pytest.fixture
+def visit(browser, request, _readers):
+    """Open the dashboard."""
+
+    def open_page(query="", url=None, size=LAPTOP, touch=False):
+        url = url or request.getfixturevalue("address")
+        _readers.append(Visitor(browser, url + query, size, touch))
+        return _readers[-1]
+
+    return open_page
+
+
+@pytest.fixture
+def read(browser, _readers):
+    """Open a file, with no network."""
+
+    def open_file(path, size=LAPTOP, touch=False):
+        _readers.append(Reader(browser, size, touch))
+        _readers[-1].page.context.set_offline(True)
+        return _readers[-1].read(path)
+
+    return open_file

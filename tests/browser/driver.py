@@ -14,10 +14,20 @@ from tests.support import start
 
 expect.set_options(timeout=60_000)
 _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-# The maps on the page, left to right, each with its view and its data.
-MAPS = """[...Bokeh.index.query((view) => view.model.name === "map")]
-    .filter((view) => view.el.isConnected)
-    .map((view) => ({view, data: view.model.renderers[0].data_source.data}))"""
+_SERVER_GONE = "not connected so cannot send|ERR_CONNECTION_|ERR_EMPTY_RESPONSE"
+LAPTOP, TABLET, SMALL, PHONE = (1366, 768), (820, 1180), (1024, 768), (390, 844)
+# The views of the plots that are on show, in the order of the page.
+PLOTS = """((name) => [...Bokeh.index.query((view) => view.model.name === name)]
+    .filter((view) => view.el.isConnected && view.el.checkVisibility()))"""
+MAPS = f'{PLOTS}("map")'
+_LAYER = "((view, name) => view.model.renderers.find((each) => each.name === name && each.visible))"
+_LABELS = f"""{MAPS}[0].computed_renderer_views
+    .filter(({{model}}) => model.glyph?.type === "Text")
+    .flatMap(({{model, glyph}}) => model.view.indices.ones().map((row, i) => {{
+        const {{x, y}} = glyph.anchor_.get(i), width = glyph.swidth[i], height = glyph.sheight[i];
+        const left = glyph.sx[i] + glyph.x_offset.get(i) - x * width;
+        const top = glyph.sy[i] + glyph.y_offset.get(i) - y * height;
+        return [model.data_source.data.text[row], [left, top, left + width, top + height]] }}))"""
 
 
 @contextmanager
@@ -29,44 +39,118 @@ def chromium():
 
 
 @contextmanager
-def serving(*arguments, cache=None):
-    """Yields the page's address and the server's process. The server must log no traceback."""
+def serving(*arguments, cache=None, port=0):
+    """Yields the page's address and the server's process. The server must log no fault."""
     with tempfile.TemporaryFile("w+") as log:
         options = {"stderr": log, "cache": cache, "start_new_session": True}
-        with start("serve", *arguments, "--port", 0, "--no-browser", **options) as process:
+        with start("serve", *arguments, "--port", port, "--no-browser", **options) as process:
             try:
                 words = process.stdout.readline().split()
                 if words:
                     yield words[3], process
             finally:
                 os.killpg(process.pid, signal.SIGKILL)
-        log.seek(0)
-        assert words and "Traceback" not in (text := log.read()), text
+                log.seek(0)
+                text = log.read()
+                print(text, end="")
+        # HoloViews only warns of a hook that fails.
+        assert words and not re.search("Traceback|WARNING:param", text), text
 
 
-class Visitor:
-    def __init__(self, browser, url, size=(1366, 768)):
-        self.page = page = browser.new_context(
-            viewport={"width": size[0], "height": size[1]}
-        ).new_page()
+class Reader:
+    """Of a page that has maps: the dashboard, or a file."""
+
+    def __init__(self, browser, size=LAPTOP, touch=False):
+        viewport = {"width": size[0], "height": size[1]}
+        self.page = page = browser.new_context(viewport=viewport, has_touch=touch).new_page()
         self.problems = []
         page.set_default_timeout(60_000)
-        page.on(
-            "console",
-            lambda message: message.type == "error" and self.problems.append(message.text),
-        )
-        page.on("pageerror", lambda error: self.problems.append(f"{error} {error.stack}"))
-        page.route(re.compile("^(?!http://localhost:)"), self._refuse)
-        page.goto(url)
-        page.wait_for_selector("body[data-frame]")
+        page.on("console", self._heard)
+        page.on("pageerror", lambda error: self.problems.append(f"{error.stack:.300}"))
+        page.route(re.compile("^(?!http://localhost:|file:)"), self._refuse)
+
+    def _heard(self, said):
+        if said.type == "error" and not re.search(_SERVER_GONE, said.text):
+            self.problems.append(said.text)
 
     def _refuse(self, route):
         self.problems.append(f"asked for {route.request.url}")
         route.abort()
 
+    def read(self, path):
+        self.page.goto(path.as_uri())
+        self.page.wait_for_function(f"window.Bokeh && {MAPS}[0]?.ghaut?.fitted")
+        return self
+
+    def site(self):
+        """Where its ring is."""
+        data = self.page.evaluate(f'{_LAYER}({MAPS}[0], "Site").data_source.data')
+        return data["x"][0], data["y"][0]
+
+    def maps(self):
+        """The values that each map shows, NaN where it has none."""
+        values = f'{MAPS}.map((view) => {_LAYER}(view, "Cells").data_source.data.value?.[0])'
+        self.page.wait_for_function(f"{values}.every(Boolean)")
+        found = self.page.evaluate(f"{values}.map((each) => [each.shape, Array.from(each)])")
+        arrays = [np.reshape(values, shape) for shape, values in found]
+        return [np.where(array <= -1000, np.nan, array) for array in arrays]
+
+    def extents(self):
+        """West, east, south and north of each map, and its width and height in pixels."""
+        return self.page.evaluate(
+            f"""{MAPS}.map(({{model: {{x_range: x, y_range: y}}, frame}}) =>
+            [x.start, x.end, y.start, y.end, frame.bbox.width, frame.bbox.height])"""
+        )
+
+    def pixel(self, x, y, name="map", index=0):
+        """Where a point of a plot is on the screen."""
+        return self.page.evaluate(
+            f"""([x, y, name, index]) => {{
+            const view = {PLOTS}(name)[index], box = view.el.getBoundingClientRect();
+            const {{x_scale, y_scale}} = view.frame;
+            return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)] }}""",
+            [x, y, name, index],
+        )
+
+    def labels(self):
+        """The words that are drawn on the first map, each with its box in pixels."""
+        return self.page.evaluate(_LABELS)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def sees_assumed(self, text):
+        """In the small print."""
+        expect(self.page.locator(".caveats > div")).to_contain_text(text)
+
+    def lacks(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True)).to_have_count(0)
+
+    @property
+    def tooltip(self):
+        return self.page.locator(".bk-tooltip-content").filter(visible=True).first
+
+
+class Visitor(Reader):
+    def __init__(self, browser, url, size=LAPTOP, touch=False):
+        super().__init__(browser, size, touch)
+        self.page.goto(url)
+        self.page.wait_for_selector("body[data-frame]")
+
     def settled(self):
         self.page.wait_for_selector("body[aria-busy=false]")
         return self
+
+    def reloaded(self):
+        self.link()
+        self.page.reload()
+        return self.settled()
+
+    def drag(self, start, end, steps=8):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=steps)
+        self.page.mouse.up()
 
     @contextmanager
     def redrawn(self):
@@ -76,27 +160,55 @@ class Visitor:
         yield
         self.page.wait_for_selector(f"body[aria-busy=false]:not([data-frame='{frame}'])")
 
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def box(self, label):
+        return self.page.get_by_role("textbox", name=label)
+
+    @property
+    def alert(self):
+        return self.page.get_by_role("alert")
+
     def open(self, view):
         with self.redrawn():
+            if self.page.locator("#views").is_visible():
+                self.page.locator("#views").click()
             self.page.get_by_role("tab", name=view).click()
 
     def type(self, label, text):
         with self.redrawn():
-            box = self.page.get_by_role("textbox", name=label)
-            box.fill(str(text))
-            box.press("Enter")
+            self.box(label).fill(str(text))
+            self.box(label).press("Enter")
 
     def choose(self, label, option):
+        """The option is given by its words, or by those in its brackets."""
+        select = self.page.get_by_role("combobox", name=re.compile(f"^(◎ )?{label}$"))
         with self.redrawn():
-            self.page.get_by_role("combobox", name=label, exact=True).select_option(label=option)
+            words = select.locator("option").all_inner_texts()
+            (label,) = [each for each in words if each == option or f"({option})" in each]
+            select.select_option(label=label)
 
     def tick(self, label):
         with self.redrawn():
-            self.page.get_by_role("checkbox", name=label, exact=True).click()
+            self.page.get_by_role("checkbox", name=label).click()
 
-    def download(self, button):
+    def hide_labels(self):
+        self.button("Map").click()
+        self.tick("Labels")
+        self.page.keyboard.press("Escape")
+
+    def press(self, button):
+        with self.redrawn():
+            self.button(button).click()
+
+    def ask_for(self, file):
+        self.button("Download").click()
+        self.button(file).click()
+
+    def download(self, file):
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=button, exact=True).click()
+            self.ask_for(file)
         return started.value
 
     def upload(self, label, name, content):
@@ -104,35 +216,6 @@ class Visitor:
             {"name": name, "mimeType": "text/plain", "buffer": content}
         )
 
-    def maps(self):
-        """The values that each map holds, NaN where it has none."""
-        found = self.page.evaluate(
-            f"{MAPS}.map(({{data}}) => [data.value[0].shape, Array.from(data.value[0])])"
-        )
-        arrays = [np.reshape(values, shape) for shape, values in found]
-        return [np.where(array <= -1000, np.nan, array) for array in arrays]
-
-    def extents(self):
-        """West, east, south and north of each map, and its width and height in pixels."""
-        return self.page.evaluate(
-            f"""{MAPS}.map(({{view: {{model: {{x_range: x, y_range: y}}, frame}}}}) =>
-            [x.start, x.end, y.start, y.end, frame.bbox.width, frame.bbox.height])"""
-        )
-
-    def pixel(self, x, y):
-        """Where a point of the first map is on the screen."""
-        return self.page.evaluate(
-            f"""([x, y]) => {{ const {{view}} = {MAPS}[0], box = view.el.getBoundingClientRect();
-            const {{x_scale, y_scale}} = view.frame;
-            return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)] }}""",
-            [x, y],
-        )
-
-    def sees(self, text):
-        expect(self.page.get_by_text(text).first).to_be_visible()
-
-    def link(self, other_than=""):
-        self.page.wait_for_function(
-            "(old) => location.search && location.search !== old", arg=other_than
-        )
+    def link(self):
+        self.page.wait_for_timeout(400)  # The end of a run of changes is written after a pause.
         return self.page.evaluate("location.search")

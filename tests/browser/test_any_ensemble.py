@@ -34,11 +34,10 @@ def test_every_kind_of_vent(visit, tmp_path):
         shows(vent={"kind": "areas", "areas": areas})
         visitor.type("Areas", "2 645000")
         expect(visitor.page.get_by_role("alert")).to_contain_text("x, y and radius")
-        visitor.choose("Vent", "Raster")
+        visitor.choose("Vent", "raster")
         with visitor.redrawn():
             visitor.upload("Open a vent raster", "v.tif", (tmp_path / "vent.tif").read_bytes())
         shows(vent=Scenario.open(tmp_path / "vent.toml").vent)
-        visitor.page.wait_for_timeout(400)  # The address bar is updated after a pause.
         np.testing.assert_array_equal(visit(visitor.link(), url).settled().maps(), visitor.maps())
         visitor.upload("Open a vent raster", "mine.tif", b"not a raster")
         expect(visitor.page.get_by_role("alert")).to_contain_text("mine.tif: it is not")
@@ -48,7 +47,10 @@ def test_every_kind_of_vent(visit, tmp_path):
             hazard.probability(fit, Scenario.presets(fit.ensemble)["The design's own ranges"]),
         )
         visitor.choose("Vent x", "Fixed")
-        visitor.sees("Vent x: 645170 m.")
+        visitor.sees_assumed("Vent x: 645170 m.")
+        visitor.open("One flow")
+        expect(visitor.box("Flow vent y")).to_be_visible()
+        visitor.lacks("Each coordinate alone")
 
 
 def test_an_arrival_time_with_no_volume(visit, tmp_path):
@@ -56,19 +58,18 @@ def test_an_arrival_time_with_no_volume(visit, tmp_path):
     with serving(tmp_path / "fit.nc") as (url, _):
         visitor = visit(url=url)
         visitor.type("Critical arrival time (s)", 45)
-        visitor.sees("Probability of flow arriving sooner than 45 s")
+        visitor.sees("The chance of flow arriving sooner than 45 s")
         assert_shows(visitor, hazard.probability(fit, Scenario(h_crit=45)))
         with visitor.redrawn():
             visitor.page.mouse.click(*visitor.pixel(700, 300))
+        visitor.tick("Site’s charts")
         visitor.sees("Chance of flow arriving sooner than this")
         for view in "Places", "Confidence", "One flow", "Change", "Validation", "Arrival time":
             visitor.open(view)
             expect(visitor.page.get_by_role("alert")).to_have_count(0)
             foreign = re.compile(r"depth|deep|volume|height|bearing|\d m\b(?!/)", re.IGNORECASE)
             expect(visitor.page.get_by_text(foreign)).to_have_count(0)
-        visitor.type("Chance of being beaten", 50)
+        visitor.type("Chance of worse", 50)
         for point, text in ((500, 0), "25 s"), ((1900, 0), "never"):
             visitor.page.mouse.move(*visitor.pixel(*point), steps=3)
-            expect(visitor.page.locator(".bk-tooltip-content").first).to_contain_text(
-                re.compile(text.replace("5", r"\d"))
-            )
+            expect(visitor.tooltip).to_contain_text(re.compile(text.replace("5", r"\d")))

@@ -6,12 +6,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from dashboard.products import Request
-from dashboard.sheet import Sheet
+from dashboard import plot
+from dashboard.layers.palette import PALETTE, indices
 from emulation import hazard
 from emulation.words import both_ways
-from tests.browser.driver import MAPS, serving
-from tests.support import toy
+from tests.browser.driver import serving
+from tests.support import rgb, toy
 
 INLAND = (588500.0, 1849500.0)
 
@@ -20,86 +20,98 @@ def assert_shows(visitor, data):
     np.testing.assert_allclose(visitor.maps()[0], data["probability"], rtol=1e-5)
 
 
-def test_dragging_a_slider_redraws_the_map_and_keeps_the_zoom(visit, fit, paper):
+def colour_at(visitor, x, y):
+    picture = Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
+    return picture.getpixel(tuple(map(int, visitor.pixel(x, y))))
+
+
+def assert_painted(visitor, result, x, y):
+    """The screen has the colour of the cell at a point, whose centre is returned."""
+    (frame,), grid = result.layers.frames, result.fit.ensemble.grid
+    row, column = grid.locate(x, y)
+    expected = PALETTE[indices(frame.values, frame.status, frame.scale)[row, column]]
+    assert colour_at(visitor, grid.x[column], grid.y[row]) == pytest.approx(rgb(expected), abs=3)
+    return grid.x[column], grid.y[row]
+
+
+def test_dragging_a_slider_repaints_the_map_and_keeps_the_zoom(visit, fit, paper):
     visitor = visit().settled()
     page = visitor.page
-    assert_shows(visitor, hazard.probability(fit, paper))
+    visitor.hide_labels()
     whole = visitor.extents()[0]
     page.mouse.move(*visitor.pixel(*INLAND))
     with visitor.redrawn():
         page.mouse.wheel(0, -300)
-    zoomed, before = visitor.extents()[0], page.screenshot()
+    zoomed = visitor.extents()[0]
     assert zoomed[1] - zoomed[0] < 0.9 * (whole[1] - whole[0])
-    slider = page.get_by_role("slider", name="Shape").bounding_box()
+    page.mouse.move(0, 0)
+    centre = assert_painted(visitor, plot(fit), *INLAND)
+    before = colour_at(visitor, *centre)
+    box = page.get_by_role("slider", name="(shape)").bounding_box()
     with visitor.redrawn():
-        page.mouse.move(slider["x"] + 50, slider["y"] + 9)
-        page.mouse.down()
-        page.mouse.move(slider["x"] + slider["width"], slider["y"] + 9, steps=60)
-        page.mouse.up()
-    visitor.sees("shape 2. ")
-    assert_shows(
-        visitor.settled(),
-        hazard.probability(fit, paper.replace(volume={**dict(paper.volume), "shape": 2})),
-    )
-    assert page.screenshot() != before
+        visitor.drag((box["x"] + 50, box["y"] + 9), (box["x"] + box["width"], box["y"] + 9), 60)
+    steep = plot(fit, scenario=paper.replace(volume={**dict(paper.volume), "shape": 2}))
+    expect(visitor.box("(shape)")).to_have_value("2")
+    assert_shows(visitor.settled(), steep.data)
+    assert_painted(visitor, steep, *INLAND)
+    assert colour_at(visitor, *centre) != pytest.approx(before, abs=20)
     west, east, south, north, width, height = visitor.extents()[0]
-    assert (west + east, south + north) == pytest.approx(
-        (zoomed[0] + zoomed[1], zoomed[2] + zoomed[3]), abs=1
-    )
-    assert east - west == pytest.approx(zoomed[1] - zoomed[0], rel=0.05)
+    assert [west, east, south, north] == pytest.approx(zoomed[:4], abs=1)
     assert (east - west) / width == pytest.approx((north - south) / height, rel=0.005)
 
 
-def test_a_burst_of_events_queues_no_stale_frames(visit):
-    visitor = visit().settled()
-    first = int(visitor.page.evaluate("document.body.dataset.frame"))
-    burst = """(slider) => { for (let i = 1; i <= 200; i++) {
-        slider.value = 5 * i; slider.dispatchEvent(new Event("input")) } }"""
-    visitor.page.get_by_role("slider", name="Critical height").evaluate(burst)
+def test_a_burst_that_reaches_the_server_queues_no_stale_frames(visit, fit, paper):
+    visitor, sent = visit(), []
+    visitor.page.on(
+        "websocket", lambda socket: socket.on("framesent", lambda data: sent.append(data))
+    )
+    first = int(visitor.reloaded().page.evaluate("document.body.dataset.frame"))
+    # A typed value is never held back by the browser, as a dragged one is.
+    burst = """async (box) => { for (let i = 1; i <= 200; i++) {
+        box.value = i / 4; box.dispatchEvent(new Event("change")); await Promise.resolve() } }"""
+    visitor.box("Critical height").evaluate(burst)
     visitor.sees("deeper than 50 m")
-    assert int(visitor.settled().page.evaluate("document.body.dataset.frame")) - first < 40
+    assert_shows(visitor.settled(), hazard.probability(fit, paper.replace(h_crit=50)))
+    assert sum('"attr":"value"' in each for each in sent) >= 200
+    assert int(visitor.page.evaluate("document.body.dataset.frame")) - first < 100
 
 
 def test_the_map_is_not_flipped_and_the_hover_says_it_both_ways(visit, fit):
-    visitor, data, grid = visit().settled(), hazard.probability(fit), fit.ensemble.grid
-    colours = Sheet.of(data, fit.ensemble, Request()).frames[0].rgba()
-    picture = Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
+    visitor, result = visit().settled(), plot(fit)
+    visitor.hide_labels()
     for point in INLAND, (586200, 1855500):
-        row, column = grid.locate(*point)
-        across, down = visitor.pixel(grid.x[column], grid.y[row])
-        assert picture.getpixel((int(across), int(down))) == pytest.approx(
-            colours[row, column, :3], abs=3
-        )
-        visitor.page.mouse.move(across, down, steps=3)
-        p = data["probability"][row, column].item()
-        expect(visitor.page.locator(".bk-tooltip-content").first).to_contain_text(
-            "no run reached here" if np.isnan(p) else both_ways(p)
+        x, y = assert_painted(visitor, result, *point)
+        visitor.page.mouse.move(*visitor.pixel(x, y), steps=3)
+        p = result.data["probability"].sel(x=x, y=y).item()
+        expect(visitor.tooltip).to_contain_text(
+            "unknown: no run reached here" if np.isnan(p) else both_ways(p)
         )
 
 
 def test_the_keyboard_moves_a_slider_and_a_bad_value_gives_a_message(visit):
     visitor = visit()
     with visitor.redrawn():
-        visitor.page.get_by_role("slider", name="Shape").press("ArrowRight")
-    visitor.sees("shape 0.65")
+        visitor.page.get_by_role("slider", name="(shape)").press("ArrowRight")
+    expect(visitor.box("(shape)")).to_have_value("0.65")
+    visitor.sees_assumed("shape 0.65")
     visitor.type("Smallest volume", "9e9")
-    expect(visitor.page.get_by_role("alert")).to_contain_text("outside the simulated inputs")
+    expect(visitor.alert).to_contain_text("outside the simulated inputs")
     assert np.isnan(visitor.maps()[0]).all()
-    visitor.page.get_by_role("button", name="Download PNG").click()
-    visitor.sees("Download failed: 100% of this scenario")
+    visitor.ask_for("PNG image")
+    visitor.sees("Download failed. Volume: 100% of this scenario")
     visitor.type("Smallest volume", "5e4")
     visitor.type("Critical height", 5000)
     assert np.nanmax(visitor.maps()[0]) < 1e-6
-    expect(visitor.page.get_by_role("alert")).to_have_count(0)
+    expect(visitor.alert).to_have_count(0)
 
 
 def test_every_kind_of_distribution_draws(visit):
     visitor = visit()
     seen = [visitor.settled().maps()[0]]
     for label, options in {
-        "Volume": ["Log-normal", "Log-uniform", "Normal", "Observed", "Uniform", "Fixed"],
-        "Direction": ["Von Mises", "Sector", "Observed", "Normal", "Fixed"],
-        "Basal friction": ["Uniform", "Normal", "Log-uniform", "Pareto", "Log-normal"],
+        "Volume": ["log-normal", "log-uniform", "normal", "As observed", "uniform", "Fixed"],
+        "Direction": ["von Mises", "Within a sector", "As observed", "normal", "Fixed"],
+        "Basal friction": ["uniform", "normal", "log-uniform", "Pareto", "log-normal"],
     }.items():
         for option in options:
             visitor.choose(label, option)
@@ -112,9 +124,9 @@ def test_a_period_never_borrows_the_rate_of_other_flows(visit, fit, paper):
     visitor.choose("Chance", "Within a period")
     assert_shows(visitor, hazard.probability(fit, paper.replace(time={"years": 1})))
     visitor.choose("Scenario", "A collapse the size of July 2003's")
-    expect(visitor.page.get_by_role("alert")).to_contain_text("No rate is known")
+    expect(visitor.alert).to_contain_text("Rate (flows a year): a period")
     visitor.type("Rate", 0.05)
-    visitor.sees("Rate: 0.05 flows a year.")
+    visitor.sees_assumed("Rate: 0.05 flows a year.")
 
 
 def test_friction_is_live_with_a_draft_that_says_so_and_then_the_full_map(visit, fit, paper):
@@ -127,12 +139,11 @@ def test_friction_is_live_with_a_draft_that_says_so_and_then_the_full_map(visit,
     }"""
     visitor.page.evaluate(titles)
     visitor.type("Fixed basal friction", 7.7)
-    title = "Probability of flow deeper than 1 m, per flow"
+    title = "The chance of flow deeper than 1 m, each time a flow happens"
     assert visitor.page.evaluate("[...titles]") == [f"Draft: {title}", title]
     assert_shows(
         visitor, hazard.probability(fit, paper.replace(friction={"kind": "fixed", "value": 7.7}))
     )
-    expect(visitor.page.get_by_role("button", name="Apply")).to_have_count(0)
 
 
 def test_two_visitors_do_not_disturb_each_other(visit, fit, paper):
@@ -144,44 +155,32 @@ def test_two_visitors_do_not_disturb_each_other(visit, fit, paper):
     assert_shows(visit().settled(), hazard.probability(fit, paper))
 
 
-def test_a_link_reproduces_the_view(visit):
-    first = visit()
-    first.choose("Direction", "Sector")
-    first.open("Confidence")
-    first.tick("Uncertain Pareto shape")
-    first.page.mouse.move(*first.pixel(*INLAND))
-    with first.redrawn():
-        first.page.mouse.wheel(0, -300)
-    first.page.wait_for_timeout(400)  # The address bar is updated after a pause.
-    second = visit(query := first.link()).settled()
-    np.testing.assert_array_equal(second.maps(), first.maps())
-    laid_out = f"(height) => Math.abs({MAPS}[0].view.frame.bbox.height - height) < 2"
-    second.page.wait_for_function(laid_out, arg=first.extents()[0][-1])
-    assert second.extents()[0] == pytest.approx(first.extents()[0], abs=20)
-    expect(second.page.get_by_role("combobox", name="Direction")).to_have_value("sector")
-    for bad in query[:-9], "?view=<b>", "?h_crit=banana":
-        third = visit(bad).settled()
-        expect(third.page.get_by_role("alert")).to_contain_text("the defaults are shown")
-        assert len(third.maps()) == 1
-
-
-def test_web_relief_is_fetched_only_when_asked_for(visit):
-    visitor, tile = visit().settled(), io.BytesIO()
-    Image.new("RGB", (256, 256), "grey").save(tile, "png")
-    pattern = re.compile("World_Hillshade")
-    visitor.page.route(
-        pattern,
-        lambda route: route.fulfill(
-            body=tile.getvalue(),
-            content_type="image/png",
-            headers={"Access-Control-Allow-Origin": "*"},
-        ),
-    )
-    with visitor.page.expect_request(
-        re.compile("/tile/13/3710/2680$")
-    ):  # The one that holds Plymouth.
-        visitor.tick("Web relief")
-    visitor.sees("© Esri")
+def test_terrain_is_fetched_by_one_click_and_shades_the_page_and_its_exports(
+    visit, fit_file, fit, terrain_server
+):
+    shadow = 588200, 1847000
+    with serving(fit_file) as (url, _):
+        visitor = visit(url=url).settled()
+        visitor.hide_labels()
+        plain = colour_at(visitor, *shadow)
+        assert terrain_server.asked == []
+        terrain_server.fault = 503
+        visitor.button("Fetch terrain from the internet").click()
+        expect(visitor.alert).to_contain_text("it answered 503")
+        terrain_server.fault = "hang"
+        visitor.button("Fetch terrain from the internet").click()
+        visitor.sees("Fetching terrain")
+        visitor.type("Critical height", 1.001)  # The page is still live.
+        terrain_server.closing.set()
+        expect(visitor.alert).to_contain_text("Cannot fetch terrain")
+        terrain_server.fault = None
+        visitor.press("Fetch terrain from the internet")
+        visitor.sees("relief © Copernicus")
+        visitor.sees_assumed("© DLR e.V.")
+        assert sum(colour_at(visitor, *shadow)) < sum(plain) - 40
+        assert b"WorldDEM-30" in visitor.download("SVG drawing").path().read_bytes()
+        visit(url=url).sees("relief © Copernicus")
+        assert len(terrain_server.asked) == 3
 
 
 def test_a_first_start_on_a_bare_ensemble(visit, tmp_path):
@@ -192,17 +191,19 @@ def test_a_first_start_on_a_bare_ensemble(visit, tmp_path):
         visitor = visit(url=url)
         expect(visitor.page.get_by_role("progressbar")).to_be_visible()
         assert visitor.settled().maps()[0][0, 0] > 0.5
-        visitor.sees("The design's own ranges, not a forecast")
+        visitor.sees("Not a forecast")
+        visitor.lacks("Fetch terrain")
+        visitor.tick("Site’s charts")
         with visitor.redrawn():
             visitor.page.mouse.click(*visitor.pixel(3000, 2000))
-        visitor.sees("Needs a rate")
+        visitor.sees("no rate is known for these flows. Set one.")
         for view in "Places", "Depth", "Confidence", "One flow", "Change", "Validation":
             visitor.open(view)
-            expect(visitor.page.get_by_role("alert")).to_have_count(0)
+            expect(visitor.alert).to_have_count(0)
             expect(
                 visitor.page.get_by_text(re.compile("Montserrat|Plymouth|Soufri|historical"))
             ).to_have_count(0)
         visitor.sees("There are no test runs")
         visitor.open("Hazard")
-        visitor.page.get_by_role("button", name="Download GeoJSON").click()
+        visitor.ask_for("Contours (GeoJSON)")
         visitor.sees("has no CRS")

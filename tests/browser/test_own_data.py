@@ -17,7 +17,7 @@ def test_the_page_on_own_data_leads_from_a_titan2d_folder_to_a_map(ghaut, visit,
         if command == "serve":
             with serving(*arguments) as (url, _):
                 visitor = visit(url=url).settled()
-                visitor.sees("Probability of flow deeper than 0.5 m")
+                visitor.sees("The chance of flow deeper than 0.5 m")
                 expected = hazard.probability(Fit.open("fit.nc"), Scenario.open("scenario.toml"))
                 assert_shows(visitor, expected)
                 visitor.page.close()

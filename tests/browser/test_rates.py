@@ -21,16 +21,16 @@ def test_a_files_rate_is_carried_and_never_replaced(visit, rate, note):
         visitor.upload(
             "Open scenario", "s.toml", OWN.format(f"flows_per_year = {rate}{note}").encode()
         )
-    visitor.type("Shape", 0.9)
-    visitor.sees(f"Rate: {rate} flows a year")
-    visitor.type("Shape", 0.5)
+    visitor.type("(shape)", 0.9)
+    visitor.sees_assumed(f"Rate: {rate} flows a year")
+    visitor.type("(shape)", 0.5)
     visitor.type("Smallest volume", 4e6)
-    visitor.sees(f"Rate: {rate / 2:g} flows a year")
+    visitor.sees_assumed(f"Rate: {rate / 2:g} flows a year")
     for unknown in -1, 5e4:  # An invalid field; and the default's flows, whose rate is 11.
         visitor.type("Smallest volume", unknown)
         expect(visitor.page.get_by_role("alert")).to_be_visible()
     visitor.type("Smallest volume", 1e6)
-    visitor.sees(f"Rate: {rate} flows a year")
+    visitor.sees_assumed(f"Rate: {rate} flows a year")
 
 
 def test_a_typed_rate_and_threshold_outlast_a_preset(visit, fit, paper):
@@ -40,7 +40,7 @@ def test_a_typed_rate_and_threshold_outlast_a_preset(visit, fit, paper):
     visitor.type("Critical height", 0.4)
     visitor.choose("Scenario", "Observed directions")
     visitor.sees("deeper than 0.4 m, within 1 year")
-    visitor.sees("Rate: 3 flows a year.")
+    visitor.sees_assumed("Rate: 3 flows a year.")
     visitor.choose("Scenario", "A collapse the size of July 2003's")
     visitor.sees("3 a year was for other volumes")
     visitor.choose("Scenario", "The paper's scenario")
@@ -49,13 +49,13 @@ def test_a_typed_rate_and_threshold_outlast_a_preset(visit, fit, paper):
     visitor.choose("Volume", "Fixed")
     with visitor.redrawn():
         visitor.page.get_by_role("button", name="Use it for these too").click()
-    visitor.sees("Rate: 3 flows a year.")
+    visitor.sees_assumed("Rate: 3 flows a year.")
 
 
-def test_no_table_is_given_while_a_method_is_still_being_fitted(visit, montserrat, tmp_path):
+def test_no_file_is_given_while_a_method_is_still_being_fitted(visit, montserrat, tmp_path):
     Fit.train(cut_down(montserrat, 400, 2), ["log"], path=tmp_path / "fit.nc")
     with serving(tmp_path / "fit.nc", cache=tmp_path / "cache") as (url, _):
         visitor = visit("?view=comparison", url)
-        visitor.page.get_by_role("button", name="Download CSV Curve").click()
-        visitor.sees("Download CSV failed: Not ready yet.")
+        visitor.ask_for("netCDF")
+        visitor.sees("Download failed. Not ready yet.")
         visitor.page.close()

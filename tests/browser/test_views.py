@@ -1,41 +1,50 @@
+import re
+
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import xarray as xr
 from playwright.sync_api import expect
 
-from dashboard.products import PAPER_METHODS
-from emulation import Scenario, hazard
+from dashboard.layers.caption import verdict
+from dashboard.products.comparison import PAPER_METHODS
+from emulation import Fit, Scenario, hazard
+from emulation.grid.validation import Validation
 from emulation.words import both_ways
+from tests.browser.driver import PLOTS, serving
+from tests.support import cut_down
 
-CHARTED = """[...Bokeh.documents[0].all_models]
-    .filter((m) => m.data?.colour && m.data.xs).map((m) => m.data.xs.length)"""
+# How many lines the hazard curve and the chance over time have.
+CURVES = f"""{PLOTS}("chart").slice(0, 2).map(({{model}}) => model.renderers
+    .find(({{name}}) => name === "Line").data_source.data.xs.length)"""
 
 
 def test_a_site_by_click_by_name_and_by_coordinates(visit, fit):
-    visitor, table = visit().settled(), hazard.places(fit).to_dataframe()
-    visitor.sees(f"Plymouth: {both_ways(table.loc['Plymouth', 'probability'])}")
-    assert visitor.page.evaluate(CHARTED) == [1] * 4
-    row, column = fit.ensemble.grid.locate(588500, 1849500)
+    visitor, table = visit(), hazard.places(fit).to_dataframe()
+    visitor.tick("Site’s charts")
+    chance, bounds = verdict(table.loc["Plymouth"])
+    visitor.sees(f"Plymouth: {chance} could be {bounds}")
+    assert visitor.page.evaluate(CURVES) == [1, 1]
+    cell = hazard.probability(fit)["probability"].sel(x=588500, y=1849500, method="nearest")
     with visitor.redrawn():
-        visitor.page.mouse.click(
-            *visitor.pixel(fit.ensemble.grid.x[column], fit.ensemble.grid.y[row])
-        )
-    visitor.sees(f" N: {both_ways(hazard.probability(fit)['probability'][row, column].item())}")
+        visitor.page.mouse.click(*visitor.pixel(cell["x"].item(), cell["y"].item()))
+    visitor.sees(re.compile(rf"16.7\d+, -62.1\d+: {both_ways(cell.item())}"))
     visitor.choose("Site", "St Peter's")
-    visitor.sees("St Peter's: no run reached here")
-    assert visitor.page.evaluate(CHARTED) == [0] * 4
+    visitor.sees("St Peter's: unknown: no run reached here")
+    assert visitor.page.evaluate(CURVES) == [0, 0]
     visitor.type("or at", "16.9, -62.2")
     visitor.sees("16.9, -62.2: outside the simulated area")
 
 
 def test_a_sites_charts_are_of_any_two_inputs(visit):
     visitor = visit()
+    visitor.tick("Site’s charts")
     visitor.choose("Chart by", "basal friction")
     visitor.sees("Largest basal friction that does it")
     visitor.choose("and by", "basal friction")
     visitor.sees("By direction and basal friction")
-    table = pd.read_csv(visitor.download("Download CSV Causes").path())
+    table = pd.read_csv(visitor.download("Causes (CSV)").path())
     assert list(table)[:3] == ["bearing", "basal_friction", "contribution"]
 
 
@@ -49,12 +58,12 @@ def test_places(visit):
     expect(visitor.page.get_by_role("row", name="=2+2")).to_contain_text(
         "outside the simulated area"
     )
-    assert pd.read_csv(visitor.download("Download CSV").path())["place"].tolist()[-2:] == [
+    assert pd.read_csv(visitor.download("Places (CSV)").path())["place"].tolist()[-2:] == [
         "<b>=1+1",
         "'=2+2",
     ]
     visitor.upload("Add places", "<i>.csv", b"name,lat,lon\na,95,1\n")
-    expect(visitor.page.get_by_role("alert")).to_contain_text("<i>.csv, line 2")
+    expect(visitor.alert).to_contain_text("<i>.csv, line 2")
     visitor.open("Hazard")
     visitor.choose("Site", "<b>=1+1")
     visitor.sees("<b>=1+1: ")
@@ -62,7 +71,7 @@ def test_places(visit):
 
 def test_depth_flow_and_change(visit, fit, paper):
     visitor = visit("?view=height")
-    visitor.type("Chance of being exceeded", 5)
+    visitor.type("Chance of worse", 5)
     np.testing.assert_allclose(
         visitor.maps()[0], hazard.height(fit, paper, probability=0.05)["height"], rtol=1e-5
     )
@@ -72,14 +81,19 @@ def test_depth_flow_and_change(visit, fit, paper):
     np.testing.assert_allclose(
         visitor.maps(), flow.drop_vars(["status", "spatial_ref"]).to_dataarray(), rtol=1e-5
     )
-    visitor.tick("Nearest run")
+    visitor.tick("nearest run")
     assert len(visitor.maps()) == 4
-    visitor.open("Change")
-    visitor.type("Critical height", 3)
-    assert np.nanmin(visitor.maps()[2]) < 0.5
-    with visitor.redrawn():
-        visitor.page.get_by_role("button", name="Pin this scenario").click()
-    assert np.nanmin(visitor.maps()[2]) == 1
+
+
+def test_change_says_what_is_pinned(visit):
+    visitor = visit("?view=change")
+    visitor.type("(shape)", 0.5)
+    assert np.nanmax(visitor.maps()[2]) > 1.5
+    visitor.sees(re.compile("^Volume: Pareto from 5×10⁴ m³, shape 0.64.$"))
+    visitor.sees(re.compile(r"◎ ×\d"))
+    visitor.press("Pin this scenario")
+    assert np.nanmax(visitor.maps()[2]) == 1
+    visitor.sees("The same flows as now.")
 
 
 def test_compare(visit, fit, paper):
@@ -89,82 +103,136 @@ def test_compare(visit, fit, paper):
     np.testing.assert_allclose(
         visitor.maps(), [*expected["probability"], expected["ratio"][-1]], rtol=1e-5
     )
-    visitor.sees("The paper’s (a)")
-    assert visitor.page.evaluate(CHARTED) == [4] * 4
+    visitor.sees_assumed("The paper’s (a)")
+    visitor.tick("Site’s charts")
+    assert visitor.page.evaluate(CURVES) == [4, 4]
+    visitor.choose("Compare with", "with-zeros")
+    visitor.sees("darker is more. Dry runs as zeros (with-zeros).")
+    visitor.choose("Compare with", "censored")
     visitor.page.mouse.move(*visitor.pixel(587000, 1848000))
     with visitor.redrawn():
         visitor.page.mouse.wheel(0, -300)
     np.testing.assert_allclose(visitor.extents(), [visitor.extents()[0]] * 5, atol=1.01)
-    visitor.choose("Last map", "Difference")
+    visitor.choose("As a", "Difference")
     np.testing.assert_allclose(visitor.maps()[-1], expected["difference"][-1], atol=1e-6)
-    visitor.tick("count")
+    visitor.tick("(count)")
     visitor.choose("Direction", "Fixed")
-    visitor.sees("Too few runs")
+    visitor.sees_assumed("Too few runs")
     assert np.isnan(visitor.maps()[4]).all()
 
 
-def test_validation(visit):
+def test_validation_follows_the_threshold_and_has_its_own_ticks(visit, fit, held_out):
     visitor = visit("?view=validation").settled()
     visitor.sees("Table 7. Wet test values")
     assert len(visitor.maps()) == 4
+    visitor.tick("(with-zeros)")
     visitor.type("Critical height", 2)
     visitor.sees("Reliability at 2 m")
-    table = pd.read_csv(visitor.download("Download CSV").path(), index_col=["method", "values"])
-    visitor.sees(f"{table.loc[('without-zeros', 'all'), 'rmspe']:.3f}")
+    visitor.sees("Brier at 2 m")
+    brier = Validation.on_test_runs(fit, held_out, "without-zeros").table(2).loc["all", "brier"]
+    expect(visitor.page.get_by_role("row", name="without-zeros").first).to_contain_text(
+        f"{brier:.4f}"
+    )
+    table = pd.read_csv(visitor.download("Scores (CSV)").path(), index_col=["method", "values"])
+    assert table.loc[("without-zeros", "all"), ["h_crit", "brier"]].tolist() == pytest.approx(
+        [2, brier]
+    )
+    assert len(visitor.maps()) == len(table) / 3 == 3
+    visitor.type("Critical height", -1)
+    expect(visitor.alert).to_contain_text("Critical height (m): it must be")
+    visitor.lacks("Table 7")
+    assert visitor.maps() == []
+    visitor.type("Critical height", 1)
+    visitor.open("Compare")
+    assert len(visitor.maps()) == 5
+
+
+def test_unticking_stops_a_refit(visit, montserrat, tmp_path):
+    Fit.train(cut_down(montserrat, 400, 2), ["log"], path=tmp_path / "fit.nc")
+    with serving(tmp_path / "fit.nc", cache=tmp_path / "cache") as (url, process):
+        visitor, server = visit("?view=validation", url).settled(), psutil.Process(process.pid)
+        box = visitor.page.get_by_role("checkbox", name="Cross-validate")
+        box.click()
+        visitor.sees("Fold 1 of 5")
+        box.click()
+        visitor.sees("There are no test runs")
+        for _ in range(30):
+            if server.cpu_percent(1) < 20:
+                break
+        box.click()
+        expect(visitor.page.get_by_role("status").filter(visible=True)).to_contain_text(
+            re.compile("Waiting to score censored:|Fold 1 of 5: censored:?")
+        )
+        visitor.lacks("Table 7")
+        visitor.page.close()
 
 
 def test_methods(visit):
     visitor = visit("?view=methods").settled()
     expect(visitor.page.get_by_role("row", name="(b) with zeros").first).to_contain_text("0.197")
-    visitor.choose("Example", "Positive: 3x + cos 5x + 3.1, 2019")
+    visitor.choose("Example", "2019 paper")
     expect(visitor.page.get_by_role("row", name="log")).to_contain_text("0.528")
-    points = visitor.page.get_by_role("textbox", name="Design points")
-    at = """([x, y]) => {
-        const [view] = Bokeh.index.query((each) => each.model.name === "example");
-        const box = view.el.getBoundingClientRect(), {x_scale, y_scale} = view.frame;
-        return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)] }"""
+    points = visitor.box("Design points")
     with visitor.redrawn():
-        visitor.page.mouse.click(*visitor.page.evaluate(at, [0.25, 6]))
+        visitor.page.mouse.click(*visitor.pixel(0.25, 6, "chart"))
     assert float(points.input_value().split()[3]) == pytest.approx(0.25, abs=0.01)
     with visitor.redrawn():
-        visitor.page.mouse.move(*visitor.page.evaluate(at, [0, 4.1]))
-        visitor.page.mouse.down()
-        visitor.page.mouse.move(*visitor.page.evaluate(at, [-0.2, 4.1]), steps=8)
-        visitor.page.mouse.up()
+        visitor.drag(visitor.pixel(0, 4.1, "chart"), visitor.pixel(-0.2, 4.1, "chart"))
     assert float(points.input_value().split()[2]) == pytest.approx(-0.2, abs=0.02)
-    with visitor.redrawn():
-        visitor.page.get_by_role("button", name="Add a suggested run").click()
+    visitor.press("Add a suggested run")
     assert len(points.input_value().split()) == 7
-    visitor.type("Design points", "0 1")
-    expect(visitor.page.get_by_role("alert")).to_contain_text("needs over 2 runs")
+
+
+def test_methods_takes_typed_points_as_they_are_or_says_why_not(visit):
+    visitor = visit("?view=methods")
+    for typed, message in {
+        "0.1 0.5 7": "7 is outside this example, which runs from -1 to 1.",
+        "0 1": "give from 3 to 30 of them; there are 2.",
+        "0.1 0.5 half": "'half' is not a number",
+        "0.1 0.5 0.5": "0.5 is there twice.",
+        "-1 -0.8 0.5": "this emulator needs 3 where the simulator is above zero.",
+    }.items():
+        visitor.type("Design points", typed)
+        expect(visitor.alert).to_contain_text(f"Design points: {message}")
+        expect(visitor.box("Design points")).to_have_value(typed)
+        visitor.lacks("All test points")
+    visitor.type("Design points", "-0.5 0.123456 0.5 0.9")
+    drawn = f"""{PLOTS}("chart")[0].model.renderers
+        .find(({{name}}) => name === "Handle").data_source.data.x"""
+    assert visitor.page.evaluate(drawn) == [-0.5, 0.123456, 0.5, 0.9]
+    expect(visitor.alert).to_have_count(0)
 
 
 def test_downloads_are_what_the_command_line_writes(visit, ghaut, fit_file, tmp_path):
     visitor = visit()
     visitor.type("Critical height", 2)
-    visitor.download("Save scenario").save_as(tmp_path / "saved.toml")
+    with visitor.page.expect_download() as saved:
+        visitor.button("Save scenario").click()
+    saved.value.save_as(tmp_path / "saved.toml")
     for label, suffix in (
-        ("PNG", "png"),
+        ("PNG image", "png"),
+        ("Google Earth (KML)", "kml"),
         ("GeoTIFF", "tif"),
-        ("GeoJSON", "geojson"),
+        ("Contours (GeoJSON)", "geojson"),
         ("netCDF", "nc"),
     ):
         ghaut("map", fit_file, "--scenario", "saved.toml", "-o", f"map.{suffix}")
-        download = visitor.download(f"Download {label}")
+        download = visitor.download(label)
         assert download.suggested_filename == f"ghaut-probability.{suffix}"
         if suffix == "nc":
             xr.testing.assert_identical(xr.load_dataset(download.path()), xr.load_dataset("map.nc"))
         else:
             assert download.path().read_bytes() == (tmp_path / f"map.{suffix}").read_bytes()
-    assert visitor.download("Download PDF").path().read_bytes().startswith(b"%PDF")
-    assert b"deeper than 2 m" in visitor.download("Download SVG").path().read_bytes()
+    assert visitor.download("PDF").path().read_bytes().startswith(b"%PDF")
+    assert b"deeper than 2 m" in visitor.download("SVG drawing").path().read_bytes()
+    visitor.tick("Site’s charts")
     for label, column in (
         ("Curve", "height"),
         ("Years", "years"),
         ("Causes", "contribution"),
         ("Threshold", "volume"),
     ):
-        assert pd.read_csv(visitor.download(f"Download CSV {label}").path())[column].notna().all()
+        assert pd.read_csv(visitor.download(f"{label} (CSV)").path())[column].notna().all()
 
 
 def test_a_scenario_uploads(visit, fit):
@@ -186,4 +254,4 @@ def test_a_scenario_uploads(visit, fit):
         (b"#" * 2_000_000, "larger than the limit"),
     ):
         visitor.upload("Open scenario", "mine.toml", content)
-        expect(visitor.page.get_by_role("alert")).to_contain_text(message)
+        expect(visitor.alert).to_contain_text(message)

@@ -9,22 +9,21 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashboard import export
+from dashboard import plot
 from dashboard.export.vector import geojson
-from dashboard.products import Request
-from dashboard.scales import LINEAR_PROBABILITY, LOG_PROBABILITY, RATIO
-from dashboard.sheet import Frame, Sheet
-from emulation import hazard
+from dashboard.layers.frame import Frame
+from dashboard.layers.scales import PROBABILITY, RATIO
+from dashboard.layers.sheet import Sheet
 from emulation.ensemble.geometry import Grid
 
 GRID = Grid(100.0 * np.arange(9), 100.0 * np.arange(7))
 
 
-def frame_of(values, scale=LOG_PROBABILITY, grid=GRID):
+def frame_of(values, scale=PROBABILITY["log"], grid=GRID):
     return Frame("probability", "", grid, values, np.isnan(values).astype(int), scale)
 
 
-@given(st.integers(0, 999), st.sampled_from([LOG_PROBABILITY, LINEAR_PROBABILITY]))
+@given(st.integers(0, 999), st.sampled_from([PROBABILITY["log"], PROBABILITY["linear"]]))
 def test_they_close_round_just_the_cells_above_their_level(seed, scale):
     values = np.random.default_rng(seed).choice([np.nan, 0, 0.6, 1], GRID.shape)
     lines = frame_of(values, scale).contours()[0.01]
@@ -44,7 +43,7 @@ def test_they_are_cut_at_180_degrees():
     east, north = pyproj.Transformer.from_crs(4326, 32760).transform(-16.8, 180)
     grid = Grid(east - 420 + GRID.x, north + GRID.y, pyproj.CRS(32760))
     values = np.pad(np.ones((3, 7)), [(2, 2), (1, 1)])
-    found = json.loads(geojson(Sheet("", [frame_of(values, grid=grid)], {"period": ""})))
+    found = json.loads(geojson(Sheet("", [frame_of(values, grid=grid)]), {"period": ""}))
     lines = [np.array(line) for line in found["features"][0]["geometry"]["coordinates"]]
     assert {np.sign(line[:, 0].mean()) for line in lines} == {-1, 1}
     assert all(np.ptp(line[:, 0]) < 0.01 and np.abs(line[:, 0]).max() == 180 for line in lines)
@@ -54,8 +53,8 @@ def test_they_are_cut_at_180_degrees():
 
 
 def test_each_map_of_a_change_has_its_own_period(fit, paper):
-    data = hazard.change(fit, paper.replace(time={"years": 50}), paper.replace(time={"years": 1}))
-    features = json.loads(export.render(data, Request(), fit.ensemble, "geojson"))["features"]
+    now, pinned = (paper.replace(time={"years": years}) for years in (50, 1))
+    features = json.loads(plot(fit, "change", now, pinned=pinned).render("geojson"))["features"]
     assert {each["properties"]["map"]: each["properties"]["period"] for each in features} == {
         "pinned": "within 1 year",
         "probability": "within 50 years",

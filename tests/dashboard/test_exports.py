@@ -1,23 +1,26 @@
 import io
 import json
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pyogrio
 import pyproj
 import pytest
 import rasterio
+import shapely
 import xarray as xr
 from PIL import Image
 
-from dashboard import export, relief
+from dashboard import plot
 from dashboard.export import figure
+from dashboard.export.formats import CHART_FORMATS, MAP_FORMATS
 from dashboard.export.table import csv
-from dashboard.products import Request
-from dashboard.sheet import Sheet
-from emulation import InputError, hazard
+from dashboard.layers.palette import PALETTE, indices
+from dashboard.products import CHARTS, MAPS
+from emulation import hazard
 from emulation.ensemble.geometry import Place
+from tests.support import rgb
 
 PLYMOUTH = pyproj.Transformer.from_crs(4326, 32620).transform(16.70555, -62.21292)
 PRODUCTS = {
@@ -43,24 +46,24 @@ def test_rasters_put_plymouths_value_at_plymouth(ghaut, fit_file, fit):
 
 
 def test_the_picture_puts_a_cell_where_it_is(fit):
-    data, grid = hazard.probability(fit), fit.ensemble.grid
-    sheet = Sheet.of(data, fit.ensemble, Request())
-    axes = figure._draw(sheet, fit.ensemble.landmarks, None).axes[0]
-    picture = Image.open(io.BytesIO(figure.figure(sheet, fit.ensemble.landmarks, "png")))
+    result, grid = plot(fit, labels=False), fit.ensemble.grid
+    picture = Image.open(io.BytesIO(result.render("png")))
     assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+    axes = figure._maps(result.data.attrs["title"], result.layers, result.scenery).figure.axes[0]
     axes.apply_aspect()
+    (frame,) = result.layers.frames
+    colours = indices(frame.values, frame.status, frame.scale)
     for x, y in (586200, 1855500), (588500, 1849500):
         row, column = grid.locate(x, y)
         across, up = axes.transData.transform((grid.x[column], grid.y[row])) * 300 / axes.figure.dpi
-        assert picture.getpixel((int(across), int(picture.height - up))) == tuple(
-            sheet.frames[0].rgba()[row, column]
-        )
+        drawn = picture.getpixel((int(across), int(picture.height - up)))
+        assert drawn[:3] == rgb(PALETTE[colours[row, column]])
 
 
-@pytest.mark.parametrize("product", PRODUCTS)
+@pytest.mark.parametrize("product", MAPS)
 def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_path, product):
     paper.save("pinned.toml")
-    for suffix in export.MAP_FORMATS:
+    for suffix in MAP_FORMATS:
         ghaut("map", fit_file, "-o", f"map.{suffix}", *PRODUCTS[product])
     original = xr.load_dataset("map.nc")
     assert json.loads(original.attrs["request"])["product"] == product
@@ -71,7 +74,8 @@ def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_pat
     words = " ".join(" ".join(ElementTree.parse("map.svg").getroot().itertext()).split())
     for phrase in (
         "Volume:",
-        "Method:",
+        "Method",
+        "Grey is unknown, not safe",
         "not an official hazard assessment",
         "Ghaut 0.",
         "km",
@@ -87,30 +91,53 @@ def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_pat
 
 def test_contours_lie_on_their_level(fit):
     data = hazard.probability(fit)
-    x, y = np.vstack(Sheet.of(data, fit.ensemble, Request()).frames[0].contours()[0.01]).T
+    x, y = np.vstack(plot(fit).layers.frames[0].contours()[0.01]).T
     along = np.log10(data["probability"]).interp(x=xr.DataArray(x), y=xr.DataArray(y))
     assert float(along.median()) == pytest.approx(-2, abs=0.02)
 
 
-def test_a_coarsened_map_shows_its_worst_cells(fit):
-    frame = Sheet.of(hazard.probability(fit), fit.ensemble, Request()).frames[0]
-    coarse = frame.window(frame.grid.bounds, 200)
-    assert coarse.values.size <= 200
-    rows, columns = np.nonzero(frame.values > 0)
-    for row, column in zip(rows, columns, strict=True):
-        assert (
-            coarse.values[coarse.grid.locate(frame.grid.x[column], frame.grid.y[row])]
-            >= frame.values[row, column]
-        )
-    assert frame.window((0, 0, 1, 1), 200).values.shape == (2, 2)
+@pytest.mark.parametrize("product", CHARTS)
+def test_every_chart_exports(ghaut, fit_file, tmp_path, product):
+    at = [] if product == "places" else ["--at", "Plymouth"]
+    for suffix in CHART_FORMATS:
+        ghaut("site", fit_file, "--product", product, *at, "-o", f"chart.{suffix}")
+    words = " ".join(" ".join(ElementTree.parse("chart.svg").getroot().itertext()).split())
+    for text in words, (tmp_path / "chart.html").read_text():
+        assert all(each in text for each in ("Plymouth", "(censored)", "not an official hazard"))
+
+
+@pytest.mark.parametrize("product", ["curve", "years", "disaggregation", "threshold"])
+def test_a_chart_of_a_site_that_no_run_reached_says_so(fit, product):
+    svg = plot(fit, product, at="Brades").render("svg")
+    assert "Unknown: no run reached here" in " ".join(ElementTree.fromstring(svg).itertext())
+
+
+def test_kml_puts_every_cell_in_its_own_band(fit, tmp_path):
+    result, grid = plot(fit, "confidence"), fit.ensemble.grid
+    result.save(tmp_path / "map.kml")
+    _, _, shapes, (names, *_) = pyogrio.raw.read(
+        tmp_path / "map.kml", layer="Central", columns=["Name"]
+    )
+    shapes = dict(zip(names, shapely.from_wkb(shapes), strict=True))
+    centres = grid.to_lonlat(*np.meshgrid(grid.x, grid.y))
+    inside = {name: shapely.contains_xy(shape, *centres) for name, shape in shapes.items()}
+    chance, status = result.data["probability"].values, result.data["status"].values
+    assert (sum(inside.values()) == 1).all() and shapely.is_valid(list(shapes.values())).all()
+    np.testing.assert_array_equal(inside["0.1% to 1%"], (chance >= 1e-3) & (chance < 1e-2))
+    np.testing.assert_array_equal(inside["unknown, not safe: no run reached here"], status == 1)
+    folders = ElementTree.parse(tmp_path / "map.kml").findall(".//{*}Folder")
+    assert [f.findtext("{*}name") for f in folders if f.findtext("{*}visibility") == "1"] == [
+        "Central"
+    ]
 
 
 def test_names_stay_text(fit, paper):
-    places = [Place(name, *PLYMOUTH) for name in ("<b>=1+1", "=1+1", r"$\bad$")]
+    names = "<b>=1+1", "=1+1", r"$\bad$"
+    places = [Place(name, 586000, 1854000 + 1500 * i) for i, name in enumerate(names)]
     table = pd.read_csv(io.BytesIO(csv(hazard.places(fit, paper, extra=places))))
     assert table["place"].tolist()[-3:] == ["<b>=1+1", "'=1+1", r"$\bad$"]
     assert (table["longitude"] < 0).all()
-    svg = export.render(hazard.probability(fit), Request(), fit.ensemble, "svg", added=places)
+    svg = plot(fit, places=places).render("svg")
     assert {place.name for place in places} <= set(ElementTree.fromstring(svg).itertext())
 
 
@@ -118,29 +145,3 @@ def test_a_map_with_no_hazard_exports(ghaut, fit_file, tmp_path):
     for suffix in "png", "geojson":
         ghaut("map", fit_file, "-o", f"none.{suffix}", "--h-crit", 5000)
     assert json.loads((tmp_path / "none.geojson").read_text())["features"] == []
-
-
-def test_relief_is_lit_from_the_north_west_in_any_crs(small, tmp_path):
-    longitude, latitude = np.meshgrid(
-        np.linspace(-62.3, -62.1, 200), np.linspace(16.82, 16.62, 200)
-    )
-    cone = 1000 - 3e4 * np.hypot(longitude + 62.19, latitude - 16.71)
-    profile = {"width": 200, "height": 200, "count": 1, "dtype": "float64", "crs": "EPSG:4326"}
-    with rasterio.open(
-        tmp_path / "dem.tif",
-        "w",
-        "GTiff",
-        transform=rasterio.Affine(1e-3, 0, -62.3, 0, -1e-3, 16.82),
-        **profile,
-    ) as file:
-        file.write(cone, 1)
-    shade = relief.shade(tmp_path / "dem.tif", small.grid)
-    assert shade[-100, 100, 0] == 255 and shade[100, -100, 0] == 0 and shade[100, -100, 3] > 20
-    with pytest.raises(InputError, match="does not cover"):
-        relief.shade(tmp_path / "dem.tif", replace(small.grid, x=small.grid.x + 1e5))
-
-
-def test_real_terrain(ghaut, fit_file, outside, tmp_path):
-    ghaut("map", fit_file, "-o", "plain.png")
-    ghaut("map", fit_file, "-o", "shaded.png", "--dem", outside / "montserrat_srtm.tif")
-    assert (tmp_path / "shaded.png").stat().st_size > 1.5 * (tmp_path / "plain.png").stat().st_size

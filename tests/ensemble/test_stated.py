@@ -7,7 +7,7 @@ import pyproj
 import pytest
 import xarray as xr
 
-from dashboard import relief
+from dashboard.terrain import relief
 from emulation import Ensemble, InputError
 from emulation.ensemble.quantity import Quantity
 from emulation.ensemble.readers import results
@@ -162,11 +162,8 @@ def test_relief_comes_from_titan2ds_elevation_grid(study, tmp_path):
     ensemble = Ensemble.open(tmp_path / "e.nc")
     np.testing.assert_allclose(ensemble.landmarks.terrain[5, 1:-1], 100 * np.arange(1, 23) + 25)
     for dem in None, tmp_path / "runs/elevation.grid":
-        red, *_, alpha = relief.of(ensemble, dem)[450, 450]
-        assert (red, alpha) == (
-            255,
-            pytest.approx(0.4 * 255 * ((1 + 0.5**0.5) / 2**0.5 - 1), abs=2),
-        )
+        light = relief.of(ensemble, dem).light[450, 450] / relief.FLAT
+        assert light == pytest.approx((1 + 0.5**0.5) / 2**0.5, abs=0.02)
 
 
 @pytest.mark.parametrize("option", ["cell_size", "like"])

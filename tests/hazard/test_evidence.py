@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dashboard.products import Request
-from dashboard.sheet import Sheet
-from dashboard.views.site_panel import verdict
+from dashboard.layers.caption import verdict
+from dashboard.products import Probability
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design import Design
 from emulation.ensemble.record import Record
@@ -166,5 +165,5 @@ def test_counting_none_gives_the_bound_that_so_few_runs_allow():
     assert verdict(row)[0] == "up to 13%"
     data = hazard.probability(fit, scenario, "count")
     assert "the chance could still be 13%" in data.attrs["note"]
-    assert np.isnan(Sheet.of(data, ensemble, Request()).frames[0].values).all()
+    assert np.isnan(Probability().frames(data, ensemble)[0].values).all()
     assert verdict({"probability": 1e-9, "low": 0, "high": 1e-8}) == ("too small to estimate", "")

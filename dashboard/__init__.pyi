@@ -1,0 +1,2 @@
+from .notebook import explore as explore
+from .notebook import plot as plot

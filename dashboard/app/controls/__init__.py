@@ -1,0 +1,1 @@
+"""Panel's own widgets, tied to the store; and the few that it is too slow for."""

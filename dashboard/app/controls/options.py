@@ -1,0 +1,157 @@
+"""The control for each kind of option that a product can declare."""
+
+from functools import partial, singledispatchmethod
+from typing import Any
+
+from dashboard.app.controls import stock
+from dashboard.app.controls.custom import Markup, Slider
+from dashboard.app.controls.ranges import linear, slider_for
+from dashboard.app.controls.stock import by_words, display, edited
+from dashboard.app.settings import Settings, tables_of
+from dashboard.app.store import Store
+from dashboard.plots.markup import tag
+from dashboard.products import options
+from emulation import Ensemble
+from emulation.grid.methods import METHODS
+from emulation.scenario.flows import Flows
+from emulation.scenario.model import keys_of
+from emulation.words import heading
+
+
+def _scaled(value: Any, factor: float) -> Any:
+    """Text that is no number stays as it is."""
+    return value if isinstance(value, str) else float(f"{value * factor:.12g}")
+
+
+def _labels(methods: Any) -> dict[str, str]:
+    return {name: METHODS[name].label for name in methods if name in METHODS}
+
+
+class OptionControls:
+    """Those of the present tab. Make them within its scope."""
+
+    def __init__(self, ensemble: Ensemble, store: Store):
+        self._ensemble = ensemble
+        self._store = store
+
+    def all(self) -> list[Any]:
+        """In the order of the options' fields."""
+        declared = self._store.settings.model.declared().items()
+        return [control for name, option in declared for control in self._of(option, name)]
+
+    def _set(self, name: str, value: Any) -> None:
+        self._store.set_options(**{name: value})
+
+    def _follow(self, name: str, show: Any) -> None:
+        self._store.follow(lambda settings: show(settings.values[name]), "options")
+
+    @singledispatchmethod
+    def _of(self, option: options.Option, name: str) -> list[Any]:
+        raise NotImplementedError(f"{type(option).__name__} has no control.")
+
+    @_of.register
+    def _amount(self, option: options.Amount, name: str) -> list[Any]:
+        factor, step = 100 if option.percent else 1, (option.high - option.low) / 100
+        slider = Slider(
+            label=option.label, start=option.low, end=option.high, step=step, log=option.log
+        )
+        edited(slider, lambda value: self._set(name, _scaled(value, 1 / factor)))
+        self._follow(name, lambda value: display(slider, _scaled(value, factor)))
+        self._store.register((name,), slider)
+        return [slider]
+
+    @_of.register
+    def _switch(self, option: options.Switch, name: str) -> list[Any]:
+        box = stock.checkbox(option.label, partial(self._set, name))
+        self._follow(name, partial(stock.display_tick, box))
+        return [box]
+
+    @_of.register
+    def _one_of(self, option: options.OneOf, name: str) -> list[Any]:
+        select = stock.select(option.label, {}, partial(self._set, name))
+
+        def show(settings: Settings) -> None:
+            choices, value = option.choices(settings.values), settings.values[name]
+            chosen = value if value in choices else next(iter(choices), None)
+            display(select, chosen, options=by_words(choices), visible=bool(choices))
+
+        self._store.follow(show, "options")
+        return [select]
+
+    @_of.register
+    def _methods(self, option: options.Methods, name: str) -> list[Any]:
+        def tick(ticked: list[str]) -> None:
+            kept = [each for each in self._store.settings.values[name] if each in ticked]
+            self._set(name, list(dict.fromkeys([*kept, *ticked])))
+
+        def put_first(method: str) -> None:
+            self._set(name, list(dict.fromkeys([method, *self._store.settings.values[name]])))
+
+        boxes = stock.checkboxes(_labels(option.among), tick)
+        first = stock.select("Compare with", {}, put_first)
+
+        def show(methods: list[str]) -> None:
+            ticked = _labels(methods)
+            display(boxes, list(ticked))
+            shown = option.ranked and len(ticked) > 1
+            display(first, next(iter(ticked), None), options=by_words(ticked), visible=shown)
+
+        self._follow(name, show)
+        return [Markup(html=tag("h3", option.label)), boxes, first]
+
+    @_of.register
+    def _shape_range(self, option: options.ShapeRange, name: str) -> list[Any]:
+        def switch(ticked: bool) -> None:
+            shape = self._store.settings.pareto_shape
+            shape = 1.0 if isinstance(shape, str) else shape
+            self._set(name, [round(0.85 * shape, 2), round(1.15 * shape, 2)] if ticked else None)
+
+        def put(end: int, value: Any) -> None:
+            shapes = list(self._store.settings.values[name])
+            shapes[end] = value
+            self._set(name, shapes)
+
+        box = stock.checkbox(option.label, switch)
+        sliders = []
+        for end, label in enumerate(("Lowest shape", "Highest shape")):
+            sliders.append(edited(Slider(label=label, **linear(0.2, 2, 0.01)), partial(put, end)))
+            self._store.register((name, end), sliders[-1])
+
+        def show(settings: Settings) -> None:
+            shapes, applies = settings.values[name], settings.pareto_shape is not None
+            stock.display_tick(box, shapes, visible=applies)
+            for slider, shape in zip(sliders, shapes or (None, None), strict=True):
+                display(slider, shape, visible=applies and bool(shapes))
+
+        self._store.follow(show, "options", "scenario")
+        return [box, *sliders]
+
+    @_of.register
+    def _input_values(self, option: options.InputValues, name: str) -> list[Any]:
+        def put(column: str, value: Any) -> None:
+            self._set(name, self._store.settings.values[name] | {column: value})
+
+        sliders = {}
+        for fixed in self._store.settings.model.needs(self._ensemble).fixed:
+            over = self._ensemble.design.inputs[fixed]
+            label = heading(f"{option.label} {over.column.replace('_', ' ')}", over.unit)
+            slider = sliders[over.column] = Slider(label=label, **slider_for(over))
+            edited(slider, partial(put, over.column))
+            for path in (name, over.column), keys_of(over.name):
+                self._store.register(path, slider)
+
+        def show(values: dict[str, Any]) -> None:
+            for column, slider in sliders.items():
+                display(slider, values.get(column))
+
+        self._follow(name, show)
+        return list(sliders.values())
+
+    @_of.register
+    def _other_scenario(self, option: options.OtherScenario, name: str) -> list[Any]:
+        def pin() -> None:
+            scenario = self._store.settings.checked_scenario(options.Needs())
+            self._set(name, tables_of(Flows.of(self._ensemble, scenario).scenario))
+
+        hint = tag("p", "Pin a scenario, then change it below.", "quiet")
+        return [stock.button(option.label, pin, self._store), Markup(html=hint)]

@@ -1,0 +1,133 @@
+"""The whole state of one visitor's page, as a link stores it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from dashboard.app.tabs import TABS
+from dashboard.products import MapProduct, Probability
+from dashboard.products.options import Needs, Options, ShapeRange
+from emulation import InputError, Scenario
+from emulation.ensemble.geometry import Place
+from emulation.ensemble.readers.places import MAX_PLACES
+from emulation.grid.methods import METHODS
+from emulation.scenario.model import by_input, laid_out
+from emulation.scenario.rates import Time
+from emulation.scenario.section import Number, Section, validated
+
+Table = dict[str, Any]
+
+
+def tables_of(scenario: Scenario) -> Table:
+    """A scenario as the sidebar edits it."""
+    return scenario.model_dump(mode="json", exclude_none=True)
+
+
+def owned(scenario: Scenario, default: Scenario) -> dict[str, Any]:
+    """Whether a file's threshold and rate are its own, as `Settings` records that."""
+    rate = scenario.time.as_given(scenario.volume)
+    return {
+        "own_h_crit": scenario.h_crit != default.h_crit,
+        "own_rate": rate not in (None, default.time.as_given(default.volume)),
+    }
+
+
+class Settings(Section):
+    """`scenario` and `options` are as they were typed, so either may be invalid.
+
+    The threshold and rate are the visitor's own once typed or opened, and then outlast any preset.
+    """
+
+    view: str = Probability.name
+    scenario: Table
+    own_h_crit: bool = False
+    own_rate: bool = False
+    method: str
+    options: dict[str, Table]
+    scale: Literal["log", "million", "linear"] = "log"
+    labelled: bool = True
+    shaded: bool = True
+    site: Place | None = None
+    charts: bool = False
+    charted: tuple[str, ...]
+    places: Annotated[tuple[Place, ...], Field(max_length=MAX_PLACES)] = ()
+    extent: tuple[Number, Number, Number, Number] | None = None
+
+    @field_validator("view", "method")
+    @classmethod
+    def _known(cls, value: str, info: Any) -> str:
+        if value not in (TABS if info.field_name == "view" else METHODS):
+            raise ValueError("there is none of that name")
+        return value
+
+    @field_validator("extent")
+    @classmethod
+    def _has_area(cls, box: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if box and not (box[0] < box[2] and box[1] < box[3]):
+            raise ValueError("the extent has no area")
+        return box
+
+    @property
+    def model(self) -> type[Options]:
+        """Of the present view's options."""
+        return TABS[self.view].options
+
+    @property
+    def values(self) -> Table:
+        """Of the present view's options."""
+        return self.options[self.model.name]
+
+    @property
+    def has_method(self) -> bool:
+        """Whether the view takes the one `method`, and has no choice of several."""
+        return issubclass(self.model, MapProduct) and "methods" not in self.model.declared()
+
+    @property
+    def shows_charts(self) -> bool:
+        """Whether a site's charts are beside the map."""
+        return self.charts and getattr(self.model, "charted", False)
+
+    @property
+    def shows_rate(self) -> bool:
+        """One of a site's charts uses it even while the map is per flow."""
+        return "years" in self.scenario["time"] or self.shows_charts
+
+    @property
+    def pareto_shape(self) -> Any:
+        """That of the scenario's first Pareto distribution, if it has one."""
+        tables = by_input(self.scenario).values()
+        return next((table["shape"] for table in tables if table["kind"] == "pareto"), None)
+
+    def checked_options(self) -> Any:
+        """The present view's, from just the controls that it shows."""
+        values = self.model.own({"scale": self.scale}) | self.values
+        if self.has_method:
+            values["methods"] = (self.method,)
+        for name, option in self.model.declared().items():
+            if isinstance(option, ShapeRange) and self.pareto_shape is None:
+                values[name] = None
+        return validated(self.model, values)
+
+    def _time(self) -> Table:
+        """A rate that is out of sight is kept if it is sound, and cannot block the map if not."""
+        time = self.scenario["time"]
+        if not self.shows_rate:
+            try:
+                validated(Time, time)
+            except InputError:
+                return {}
+        return time
+
+    def checked_scenario(self, needs: Needs) -> Scenario:
+        """From just the controls that are shown for such needs."""
+        tables: Table = {}
+        if needs.flows:
+            given = by_input(self.scenario).items()
+            tables = laid_out({name: table for name, table in given if name not in needs.fixed})
+            vent = self.scenario.get("vent")
+            tables["vent"] = None if vent and set(vent["inputs"]) & set(needs.fixed) else vent
+        if needs.h_crit:
+            tables["h_crit"] = self.scenario["h_crit"]
+        if needs.period:
+            tables["time"] = self._time()
+        return validated(Scenario, tables)

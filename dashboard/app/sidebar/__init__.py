@@ -1,0 +1,1 @@
+"""The controls of the scenario, which are built from the ensemble's inputs."""

@@ -1,0 +1,177 @@
+"""The Validation view: how each method fares on runs that it has not seen."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import pandas as pd
+
+from dashboard.app.controls.custom import Markup
+from dashboard.app.downloads import Downloads, File
+from dashboard.app.jobs import Pending
+from dashboard.app.settings import Settings
+from dashboard.app.store import Store
+from dashboard.app.tabs import FOLDS
+from dashboard.app.views import boxes
+from dashboard.app.views.base import Update, View, each_ready, setting
+from dashboard.app.views.canvas import Canvas
+from dashboard.app.views.chart_pane import ChartPane
+from dashboard.app.workspace import Workspace
+from dashboard.export.table import csv
+from dashboard.layers import validation as charts
+from dashboard.layers.chart import method_keys
+from dashboard.layers.frame import Frame
+from dashboard.layers.scales import error_scale
+from dashboard.layers.scorecard import paper_tables
+from dashboard.layers.sheet import Sheet
+from dashboard.plots import markup
+from emulation import Ensemble, Fit, InputError, bundled
+from emulation.grid.methods import METHODS
+from emulation.grid.tasks import Compute
+from emulation.grid.validation import Validation, wet_value_histogram
+
+_NO_RUNS = "There are no test runs. Tick Cross-validate, or start Ghaut with --test-runs."
+
+
+@dataclass(frozen=True, eq=False)
+class _Scored:
+    """All that does not depend on the threshold."""
+
+    held: Validation
+    table: pd.DataFrame
+    zeros: pd.DataFrame
+    errors: Frame
+
+    @classmethod
+    def of(cls, held: Validation) -> "_Scored":
+        errors, ensemble = held.error_map(), held.ensemble
+        values, status = errors["rmspe"].to_numpy(), errors["status"].to_numpy()
+        method, scale = held.method, error_scale(ensemble)
+        frame = Frame(method.name, method.label, ensemble.grid, values, status, scale)
+        return cls(held, held.table(), held.zero_histogram(), frame)
+
+
+@lru_cache(maxsize=64)
+def _at(scored: _Scored, h_crit: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table of scores, and that of reliability."""
+    return scored.table.assign(brier=scored.held.brier(h_crit)), scored.held.reliability(h_crit)
+
+
+class ValidationView(View):
+    """The paper's tables and charts, and a map of each method's error."""
+
+    def __init__(self, workspace: Workspace, store: Store):
+        super().__init__(workspace, store)
+        self._intro = Markup()
+        self._tables = Markup()
+        self._panes = [ChartPane() for _ in range(4)]
+        self._canvas = Canvas(workspace, store)
+        about = f"root mean square error of the mean {self.ensemble.quantity.noun}"
+        self._results = boxes.column(
+            "view",
+            self._tables,
+            boxes.column("charts", *self._panes),
+            Markup(html=markup.tag("h3", f"Where each method errs: {about}")),
+            boxes.row("beside tall", self._canvas),
+        )
+        title = markup.tag("h2", "How well each method predicts runs that it has not seen")
+        self.layout = boxes.column("view", Markup(html=title), self._intro, self._results)
+
+    def _job(self, lane: str, key: object, label: str, work: Any) -> Any:
+        return self.workspace.jobs.result(lane, key, label, work, self.store)
+
+    def _test_runs(self, _: Compute) -> Ensemble | None:
+        if self.workspace.test_runs:
+            return Ensemble.open(self.workspace.test_runs)
+        for name in bundled.NAMES:
+            if self.ensemble.digest == Ensemble.open(bundled.ensemble(name)).digest:
+                return Ensemble.open(bundled.test_runs(name))
+        return None
+
+    def _score(self, runs: Ensemble | None, method: str) -> _Scored:
+        fit = self.workspace.fit
+
+        def work(compute: Compute) -> _Scored:
+            if runs:
+                return _Scored.of(Validation.on_test_runs(fit, runs, method, compute))
+            return _Scored.of(Validation.by_folds(fit, FOLDS, method, compute))
+
+        if runs:
+            self.workspace.require_fit(method, self.store)
+        return self._job("scores", (method, runs is None), f"Waiting to score {method}", work)
+
+    def _scored(self, settings: Settings) -> tuple[dict[str, _Scored], Pending | None] | None:
+        """None if there is nothing to score on."""
+        options, runs = settings.checked_options(), None
+        if not options.cross_validate:
+            runs = self._job("reading", "test runs", "Reading the test runs", self._test_runs)
+            if runs is None:
+                return None
+        return each_ready(options.methods, partial(self._score, runs))
+
+    def _threshold(self, settings: Settings) -> float:
+        h_crit = settings.checked_scenario(settings.model.needs(self.ensemble)).h_crit or 0.0
+        self.ensemble.check_threshold(h_crit)
+        return h_crit
+
+    def _saying(self, text: str) -> Update:
+        return setting(self._intro, html=markup.tag("p", text, "quiet"))
+
+    def blank(self, settings: Settings, why: str = "") -> Update:
+        return (
+            self._saying(why)
+            + setting(self._tables, html="")
+            + setting(self._results, visible=False)
+        )
+
+    def make(self, settings: Settings, fit: Fit, resting: bool) -> Update:
+        h_crit, quantity = self._threshold(settings), self.ensemble.quantity
+        histogram = self._job(
+            "reading", "values", "Reading the runs", lambda _: wet_value_histogram(self.ensemble)
+        )
+        found = self._scored(settings)
+        if found is None:
+            return self.blank(settings, _NO_RUNS)
+        scored, pending = found
+        if not scored:
+            return replace(
+                self.blank(settings, "" if pending else "Tick a method."), problem=pending
+            )
+        at = {name: _at(each, h_crit) for name, each in scored.items()}
+        tables = paper_tables({METHODS[m].label: at[m][0] for m in at}, quantity, h_crit)
+        html = "".join(markup.table(title, rows) for title, rows in tables.items())
+        drawn = [
+            *charts.zero_charts({name: each.zeros for name, each in scored.items()}),
+            charts.reliability_chart({m: at[m][1] for m in at}, quantity.format(h_crit)),
+            charts.value_chart(histogram, quantity),
+        ]
+        held = next(iter(scored.values())).held
+        update = self._saying(
+            f"Scored by {held.description}, at {len(held.cells):,} cells wet in three or more "
+            "runs. Tables are numbered as in Kyzyurova (2020). Coverage should be near 0.95 and "
+            "P(zero) near 1; for the other scores, lower is better."
+        )
+        keys = markup.keys(method_keys(scored))
+        update += setting(self._tables, html=f'<div class="tables">{html}</div>{keys}')
+        for pane, chart in zip(self._panes, drawn, strict=True):
+            update += pane.make(chart)
+        errors = Sheet("", [each.errors for each in scored.values()])
+        update += self._canvas.make(errors, settings, resting=True, headed=True)
+        return update + setting(self._results, visible=True) + Update(problem=pending)
+
+    def _csv(self, settings: Settings) -> File:
+        h_crit = self._threshold(settings)
+        scored, pending = self._scored(settings) or ({}, None)
+        if pending:
+            raise pending
+        if not scored:
+            raise InputError("No method has been scored.")
+        tables = {
+            name: _at(each, h_crit)[0].assign(held_out=each.held.description, h_crit=h_crit)
+            for name, each in scored.items()
+        }
+        table = pd.concat(tables, names=["method", "values"]).reset_index()
+        return File("ghaut-validation.csv", csv(table))
+
+    def files(self, downloads: Downloads) -> list[Any]:
+        return [downloads.button("Scores (CSV)", self._csv)]

@@ -1,0 +1,5 @@
+"""`python -m dashboard.cli` is `ghaut`."""
+
+from dashboard.cli import main
+
+main()

@@ -1,0 +1,452 @@
+"""The `ghaut` command: its options. Heavy libraries load only inside a command."""
+
+import gc
+import io
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from dashboard.cli.guard import FLAGS, GuardedCommand, MapCommand, SiteCommand
+from emulation.errors import InputError, OverwriteError
+
+app = typer.Typer(
+    help="Probabilistic hazard maps from runs of a volcanic flow simulator.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+command = partial(app.command, cls=GuardedCommand)
+
+_METHODS = "censored (default), censored-raw, with-zeros, without-zeros, log or count"
+Source = Annotated[
+    Path | None,
+    Argument(
+        metavar="[FIT]",
+        help="A fit; an ensemble to fit and cache; or a demonstration: montserrat or colima.",
+    ),
+]
+StoredFit = Annotated[Path, Argument(metavar="FIT", help="A fit, or an ensemble to fit and cache.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+ScenarioFile = Annotated[
+    Path | None,
+    Option(help="A scenario: TOML, or an exported .nc or .tif. Default: the ensemble's own."),
+]
+Method = Annotated[str | None, Option(help=f"One of {_METHODS}.")]
+Methods = Annotated[list[str] | None, Option("--method", help=f"{_METHODS}. Can be repeated.")]
+HCrit = Annotated[
+    float | None, Option(help="The threshold, in the quantity's unit, in place of the scenario's.")
+]
+Years = Annotated[
+    float | None, Option(help="Give probabilities within this many years, not per flow.")
+]
+Rate = Annotated[
+    float | None, Option(help="Flows a year, of those that the volume distribution describes.")
+]
+Dem = Annotated[Path | None, Option(help="A raster of elevations, in any CRS, for shaded relief.")]
+Places = Annotated[
+    Path | None, Option("--places", help="A table of places: name, latitude, longitude.")
+]
+Terrain = Annotated[
+    bool, Option("--terrain", help="Fetch Copernicus GLO-30 from the internet, for shaded relief.")
+]
+Workers = Annotated[int | None, Option(help="Threads to use. Default: one a core.")]
+Angles = Annotated[
+    Literal["bearing", "ccw-from-east"] | None,
+    Option(help="What the direction column means, unless it is named bearing or azimuth."),
+]
+VolumeUnit = Annotated[
+    Literal["m3", "log10", "million-m3", "km3"] | None, Option(help="The volume column's unit.")
+]
+AngleUnit = Annotated[
+    Literal["degrees", "radians"] | None, Option(help="The direction column's unit.")
+]
+FrictionUnit = Annotated[
+    Literal["degrees", "radians", "coefficient"] | None, Option(help="The friction columns' unit.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="INPUT=COLUMN",
+        help="The column of an input, or of `run`. A new name adds an input. Can be repeated.",
+    ),
+]
+Encoding = Annotated[
+    str | None, Option(help="That of the tables, such as cp1252, if they are not UTF-8.")
+]
+NodataIsDry = Annotated[
+    bool, Option("--nodata-is-dry", help="Dry cells are nodata, or lie beyond a cropped raster.")
+]
+NodataIsMissing = Annotated[
+    bool, Option("--nodata-is-missing", help="Nodata is unknown, however much it looks like dry.")
+]
+TrustPairing = Annotated[
+    bool, Option("--trust-pairing", help="Accept runs whose maps seem not to follow their inputs.")
+]
+Ranges = Annotated[
+    list[str] | None,
+    Option(
+        "--range",
+        metavar="INPUT=LOW:HIGH",
+        help="An input's design range, in its unit: m³ for volume. Can be repeated.",
+    ),
+]
+Scales = Annotated[
+    list[str] | None,
+    Option(
+        "--input-scale",
+        metavar="INPUT=SCALE",
+        help="The scale on which an input's runs are even: linear, log or log_tan.",
+    ),
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ghaut {version('ghaut')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@command()
+def serve(
+    source: Source = None,
+    scenario: ScenarioFile = None,
+    dem: Dem = None,
+    terrain: Terrain = False,
+    test_runs: Annotated[
+        Path | None, Option(help="An ensemble of held-out runs, for the Validation view.")
+    ] = None,
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = 5006,
+    address: Annotated[
+        str, Option(help="The address to listen on. There is no login.")
+    ] = "127.0.0.1",
+    host: Annotated[
+        list[str] | None,
+        Option(help="A further NAME[:PORT], or a proxy's URL, by which browsers reach the page."),
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Open the dashboard."""
+    from dashboard.app.server import Listening
+    from dashboard.cli import serving
+
+    listening = Listening.at(address, port, host or [])
+    serving.serve(
+        serving.open_workspace(source, scenario, dem, terrain, test_runs), listening, browser
+    )
+
+
+@command()
+def fit(
+    output: Output,
+    ensemble: Annotated[
+        Path | None, Argument(help="A file, montserrat (default) or colima.")
+    ] = None,
+    methods: Methods = None,
+    workers: Workers = None,
+    scheduler: Annotated[
+        str | None, Option(help="The address of a Dask scheduler to fit on.")
+    ] = None,
+    nodata_is_dry: NodataIsDry = False,
+    nodata_is_missing: NodataIsMissing = False,
+    trust_pairing: TrustPairing = False,
+) -> None:
+    """Fit an emulator to every cell. If interrupted, run it again to resume."""
+    from dashboard.cli import fitting
+    from emulation.ensemble.importing import Options
+
+    answers = Options(
+        nodata_is_dry=nodata_is_dry,
+        nodata_is_missing=nodata_is_missing,
+        trust_pairing=trust_pairing,
+    )
+    fitting.fit(ensemble, output, methods, workers, scheduler, answers)
+
+
+@app.command("map", cls=MapCommand)
+def map_(
+    context: typer.Context,
+    output: Annotated[
+        Path,
+        Option(
+            "--output", "-o", help="Ending in .png, .pdf, .svg, .html, .kml, .tif, .nc or .geojson."
+        ),
+    ],
+    source: Source = None,
+    scenario: ScenarioFile = None,
+    h_crit: HCrit = None,
+    methods: Annotated[
+        list[str] | None,
+        Option("--method", help=f"{_METHODS}. Repeat it to compare methods with the first."),
+    ] = None,
+    years: Years = None,
+    rate: Rate = None,
+    scale: Annotated[
+        Literal["log", "million", "linear"] | None,
+        Option(help="The colours of a chance: down to 1 in 10,000; to 1 in a million; or even."),
+    ] = None,
+    dem: Dem = None,
+    terrain: Terrain = False,
+    places: Places = None,
+    encoding: Encoding = None,
+    labels: Annotated[bool, Option(help="Name the places and the contours.")] = True,
+    offer_h_crit: Annotated[
+        list[float] | None, Option(help="For .html: a threshold to offer. Can be repeated.")
+    ] = None,
+    offer_years: Annotated[
+        list[float] | None, Option(help="For .html: a period to offer. Can be repeated.")
+    ] = None,
+) -> None:
+    """Export a hazard map."""
+    from dashboard.cli import mapping, terminal
+    from dashboard.cli.assumed import Assumed
+    from dashboard.export.choices import Offer
+
+    mapping.map_(
+        source,
+        output,
+        Assumed(scenario, h_crit, years, rate),
+        context.meta[FLAGS] | {"methods": methods, "scale": scale},
+        mapping.Dressing(dem, terrain, terminal.PlacesFile(places, encoding), labels),
+        Offer(offer_h_crit or (), offer_years or ()),
+    )
+
+
+@app.command(cls=SiteCommand)
+def site(
+    context: typer.Context,
+    output: Annotated[
+        Path, Option("--output", "-o", help="Ending in .csv, .nc, .png, .pdf, .svg or .html.")
+    ],
+    source: Source = None,
+    at: Annotated[
+        str | None, Option(help="A place's name, 'latitude, longitude' or 'easting, northing'.")
+    ] = None,
+    scenario: ScenarioFile = None,
+    h_crit: HCrit = None,
+    methods: Methods = None,
+    years: Years = None,
+    rate: Rate = None,
+    places: Places = None,
+    encoding: Encoding = None,
+) -> None:
+    """Export the hazard at one site, or at all the places."""
+    from dashboard.cli import mapping, terminal
+    from dashboard.cli.assumed import Assumed
+
+    assumed = Assumed(scenario, h_crit, years, rate)
+    flags = context.meta[FLAGS] | {"methods": methods}
+    mapping.site(source, output, assumed, at, flags, terminal.PlacesFile(places, encoding))
+
+
+@command()
+def predict(
+    source: StoredFit,
+    runs: Annotated[Path, Argument(help="The runs' inputs: a design table or a netCDF file.")],
+    output: Output,
+    method: Method = None,
+    h_crit: Annotated[
+        list[float] | None,
+        Option(help="A threshold for p_exceed. Can be repeated. Default for depth: 1 m."),
+    ] = None,
+    angles: Angles = None,
+    volume_unit: VolumeUnit = None,
+    angle_unit: AngleUnit = None,
+    friction_unit: FrictionUnit = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    workers: Workers = None,
+) -> None:
+    """Predict the output of new runs."""
+    from dashboard.cli import fitting, terminal
+
+    conventions = terminal.conventions(
+        angles, volume_unit, angle_unit, friction_unit, columns, encoding
+    )
+    fitting.predict(source, runs, output, method, h_crit or None, conventions, workers)
+
+
+@command()
+def validate(
+    source: Source = None,
+    test_runs: Annotated[
+        Path | None, Argument(metavar="[TEST]", help="An ensemble of runs that were not fitted.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(help="Cross-validate with this many folds instead.")
+    ] = None,
+    methods: Methods = None,
+    h_crit: Annotated[
+        float | None, Option(min=0, help="The Brier score's threshold. Default for depth: 1 m.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    workers: Workers = None,
+) -> None:
+    """Score each fitted method on runs that it has not seen."""
+    from dashboard.cli import fitting
+
+    fitting.validate(source, test_runs, folds, methods, h_crit, as_json, workers)
+
+
+@command("import")
+def import_(
+    design: Annotated[Path, Argument(help="CSV, TSV, xlsx or uncertain_input_list.txt.")],
+    runs_dir: Annotated[
+        Path,
+        Argument(help="A folder of TITAN2D records, ESRI ASCII or GeoTIFF; or a GeoTIFF of bands."),
+    ],
+    output: Output,
+    crs: Annotated[str | None, Option(help="The results' CRS, such as EPSG:32633.")] = None,
+    angles: Angles = None,
+    volume_unit: VolumeUnit = None,
+    angle_unit: AngleUnit = None,
+    friction_unit: FrictionUnit = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    ranges: Ranges = None,
+    scales: Scales = None,
+    input_units: Annotated[
+        list[str] | None,
+        Option("--input-unit", metavar="INPUT=UNIT", help="An input's unit. Can be repeated."),
+    ] = None,
+    periods: Annotated[
+        list[str] | None,
+        Option("--period", metavar="INPUT=PERIOD", help="For an input that goes round a circle."),
+    ] = None,
+    quantity: Annotated[
+        str | None,
+        Option(help="What the results hold: depth (default), pressure, speed, arrival time, …"),
+    ] = None,
+    unit: Annotated[
+        str | None, Option(help="The unit of results that state none, such as kPa or cm.")
+    ] = None,
+    less_is_worse: Annotated[
+        bool, Option("--less-is-worse", help="As for an arrival time. Zero then means never.")
+    ] = False,
+    dry: Annotated[
+        float | None,
+        Option(help="Values under this become zero. Default: 5 mm, or TITAN2D's own cut."),
+    ] = None,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Leave out missing, truncated and failed runs.")
+    ] = False,
+    nodata_is_dry: NodataIsDry = False,
+    nodata_is_missing: NodataIsMissing = False,
+    trust_pairing: TrustPairing = False,
+    pattern: Annotated[
+        str | None, Option(help="Which files are results, such as '*hflow_max.asc'.")
+    ] = None,
+    first_id: Annotated[
+        int | None, Option(help="The number of the result of the table's lowest id, or first row.")
+    ] = None,
+    cell_size: Annotated[float | None, Option(help="Resample to this cell size in m.")] = None,
+    like: Annotated[Path | None, Option(help="Resample to this ensemble's grid.")] = None,
+    coastline: Annotated[
+        Path | None, Option(help="GeoJSON, GeoPackage, a shapefile, KML and so on.")
+    ] = None,
+    places: Places = None,
+    vent: Annotated[
+        str | None, Option(help="'latitude, longitude' or 'easting, northing'.")
+    ] = None,
+    scenarios: Annotated[
+        list[Path] | None,
+        Option("--scenario", help="The default scenario. Repeat it to add presets."),
+    ] = None,
+    title: Annotated[str | None, Option(help="Names the data on every map.")] = None,
+    caveat: Annotated[str | None, Option(help="A warning for every map to print.")] = None,
+) -> None:
+    """Make an ensemble from a design table and a folder of results."""
+    from dashboard.cli import runs, terminal
+    from emulation.ensemble.importing import Options
+    from emulation.ensemble.model import Ensemble
+
+    conventions = terminal.conventions(
+        angles, volume_unit, angle_unit, friction_unit, columns, encoding
+    )
+    grid = Ensemble.open(like).grid if like else None
+    options = Options(
+        crs=crs,
+        dry=dry,
+        skip_bad=skip_bad,
+        nodata_is_dry=nodata_is_dry,
+        nodata_is_missing=nodata_is_missing,
+        trust_pairing=trust_pairing,
+        pattern=pattern,
+        first_id=first_id,
+        cell_size=cell_size,
+        like=grid,
+        ranges=terminal.ranges(ranges),
+        scales=terminal.pairs(scales, "--input-scale INPUT=SCALE"),
+        input_units=terminal.pairs(input_units, "--input-unit INPUT=UNIT"),
+        periods=terminal.numbers(periods, "--period INPUT=PERIOD"),
+        quantity=quantity,
+        unit=unit,
+        less_is_worse=less_is_worse,
+    )
+    attachments = runs.Attachments(
+        coastline, terminal.PlacesFile(places, encoding), vent, scenarios or [], title, caveat
+    )
+    runs.import_(design, runs_dir, output, conventions, options, attachments)
+
+
+@command()
+def design(
+    output: Annotated[Path, Option("--output", "-o", help="Ending in .csv.")],
+    runs: Annotated[int, Option("--runs", "-n", help="How many runs.")],
+    source: Annotated[
+        Path | None,
+        Argument(metavar="[FIT]", help="Propose the runs that this fit's hazard map needs most."),
+    ] = None,
+    ranges: Ranges = None,
+    scales: Scales = None,
+    scenario: ScenarioFile = None,
+    h_crit: HCrit = None,
+    method: Method = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Plan runs: to fill given ranges, or to make a fit's map surer."""
+    from dashboard.cli import runs as planning
+    from dashboard.cli import terminal
+    from dashboard.cli.assumed import Assumed
+
+    planning.design(
+        source,
+        output,
+        runs,
+        terminal.ranges(ranges),
+        terminal.pairs(scales, "--input-scale INPUT=SCALE"),
+        Assumed(scenario, h_crit),
+        method,
+        seed,
+    )
+
+
+def main() -> None:
+    """Run the command that the arguments name."""
+    # Work is spread over cells, so BLAS's own threads would only compete with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # Collecting while libraries load would add a sixth to every start.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has "×10⁴".
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except (InputError, OverwriteError, OSError, MemoryError) as error:
+        sys.exit(f"Error: {str(error) or 'Out of memory.'}")

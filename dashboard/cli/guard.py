@@ -1,0 +1,64 @@
+"""What commands do beyond Typer's own: refuse some mistakes, and take their products' flags."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+from typer.core import TyperCommand
+
+from emulation.errors import InputError
+
+FLAGS = "product flags"
+
+
+class GuardedCommand(TyperCommand):
+    """It refuses an option that is given twice, and an output that is an input."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            once = not (option.multiple or getattr(option, "is_flag", False))
+            if once and given.count(option) > 1:
+                raise InputError(f"{option.opts[0]} is given more than once, but takes one value.")
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        from emulation import files  # It loads xarray, which the help does not need.
+
+        with files.reserved(ctx.params.get("output")):
+            return super().invoke(ctx)
+
+
+class _ProductCommand(GuardedCommand):
+    """Its products' flags are added only when it is used, as `ghaut --help` need not load them.
+
+    Their values reach its function in the context's `meta`, under FLAGS.
+    """
+
+    makes_maps: ClassVar[bool]
+
+    @cached_property
+    def _flags(self) -> list[Any]:
+        from dashboard import products
+        from dashboard.cli import flags
+
+        return flags.parameters(products.MAPS if self.makes_maps else products.CHARTS)
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        *own, show_help = super().get_params(ctx)
+        return [*own, *self._flags, show_help]
+
+    def invoke(self, ctx: Any) -> Any:
+        ctx.meta[FLAGS] = {flag.name: ctx.params.pop(flag.name) for flag in self._flags}
+        return super().invoke(ctx)
+
+
+class MapCommand(_ProductCommand):
+    """`ghaut map`."""
+
+    makes_maps = True
+
+
+class SiteCommand(_ProductCommand):
+    """`ghaut site`."""
+
+    makes_maps = False

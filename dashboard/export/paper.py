@@ -1,0 +1,103 @@
+"""A page of matplotlib's, on which things are placed by inches from the top left."""
+
+import io
+import textwrap
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from dashboard.export import fonts
+from dashboard.layers.caption import Caption
+from dashboard.layers.palette import INK
+from dashboard.plots.backends import MATPLOTLIB, load, rendered
+
+DPI = 300
+MARGIN = 0.3
+_LINE = 0.135
+_STYLE: Any = {
+    "font.size": 7.5,
+    "text.parse_math": False,  # A place may be called "$5".
+    "text.color": INK,
+    "axes.linewidth": 0.5,
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "hatch.linewidth": 0.8,
+}
+_LOCK = threading.Lock()  # Matplotlib's settings are global.
+
+
+def wrap(text: str, inches: float, size: float = 7.5) -> list[str]:
+    """As lines that fit a width at a size of type."""
+    return textwrap.wrap(text, int(inches * 132 / size), max_lines=30, break_on_hyphens=False)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """`top` is where the space between its title and its caption starts."""
+
+    figure: Figure
+    top: float
+
+    @classmethod
+    def of(cls, title: str, caption: Caption, credit: str, width: float, height: float) -> "Paper":
+        """With its title and caption written, and `height` inches between them."""
+        inner = width - 2 * MARGIN
+        heading = wrap(title, 0.87 * inner, 11)
+        paragraphs: list[tuple[list[str], dict[str, Any]]] = [
+            (wrap(caption.caveat, 0.9 * inner), {"color": "#8a1c14", "weight": "bold"}),
+            (wrap(caption.limits, inner), {}),
+            (wrap(caption.assumed, inner), {}),
+            (wrap(f"{caption.source} {credit}", inner), {"color": "#565e66"}),
+        ]
+        top = MARGIN + 0.2 * len(heading) + 0.05
+        below = sum(_LINE * len(lines) + 0.05 for lines, _ in paragraphs)
+        paper = cls(Figure((width, top + height + below + MARGIN)), top)
+        paper.text(MARGIN, MARGIN, heading, size=11, weight="bold")
+        at = top + height
+        for lines, style in paragraphs:
+            paper.text(MARGIN, at, lines, **style)
+            at += _LINE * len(lines) + 0.05
+        return paper
+
+    def at(self, left: float, top: float) -> tuple[float, float]:
+        """A point, as shares of the figure."""
+        width, height = self.figure.get_size_inches()
+        return left / width, 1 - top / height
+
+    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
+        """Empty ones."""
+        across, up = self.figure.get_size_inches()
+        return self.figure.add_axes((*self.at(left, top + height), width / across, height / up))
+
+    def text(self, left: float, top: float, lines: list[str], **style: Any) -> None:
+        """Write some lines."""
+        self.figure.text(*self.at(left, top), "\n".join(lines), va="top", linespacing=1.25, **style)
+
+    def plot(self, axes: Axes, value: Any) -> None:
+        """Have HoloViews draw one of its values on some of these axes."""
+        width, height = self.figure.get_size_inches()
+        rendered(value, MATPLOTLIB, fig=self.figure, axis=axes)
+        self.figure.set_size_inches(width, height)
+
+
+def printed(draw: Callable[[], Paper], title: str, suffix: str) -> bytes:
+    """As PNG, PDF or SVG."""
+    load(MATPLOTLIB)
+    buffer = io.BytesIO()
+    options: Any = {"pil_kwargs": {"compress_level": 3}} if suffix == "png" else {}
+    with _LOCK, matplotlib.rc_context(_STYLE):
+        figure = draw().figure
+        texts = figure.findobj(Text)
+        families = fonts.families(text.get_text() for text in texts)
+        for text in texts:
+            text.set_fontfamily([*families, "sans-serif"])
+        if len(families) > 1:  # A system's font may be OpenType, which a PDF cannot embed as such.
+            matplotlib.rcParams["pdf.fonttype"] = 3
+        figure.savefig(buffer, format=suffix, dpi=DPI, metadata={"Title": title}, **options)
+    return buffer.getvalue()

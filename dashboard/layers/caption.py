@@ -1,0 +1,72 @@
+"""What a product says of itself, in the order in which a reader needs it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from emulation.grid.methods import METHODS
+from emulation.scenario.model import DESIGN_RANGES
+from emulation.words import both_ways, percent
+
+_WEIGHTY_SHARE = 0.01
+_PER_FLOW = "per flow"
+
+
+def period_of(attrs: Mapping[str, Any]) -> str:
+    """To end a plain sentence."""
+    return "each time a flow happens" if attrs["period"] == _PER_FLOW else attrs["period"]
+
+
+def verdict(row: Any) -> tuple[str, str]:
+    """A site's probability, or why there is none; and its bounds, if it has any."""
+    if np.isnan(row["probability"]):
+        return str(row["status"]), ""
+    bounds = "" if row["high"] < 1e-6 else f"{percent(row['low'])} to {percent(row['high'])}"
+    if row["probability"] < 1e-6 and bounds:
+        return f"up to {percent(row['high'])}", bounds
+    return both_ways(row["probability"]), bounds
+
+
+def _weightiest(attrs: Mapping[str, Any]) -> str:
+    """The data's own warning is always there. Another joins it only if it weighs as much."""
+    share = attrs["share_outside_design"]
+    if attrs.get("draft"):
+        return "A quick draft, which can miss rare flows."
+    if share >= _WEIGHTY_SHARE:
+        return f"The hazard may be higher: {percent(share)} of these flows were not simulated."
+    if attrs["assumptions"].startswith(DESIGN_RANGES):
+        why = "" if attrs["comment"] else ": it only spans the flows that were simulated"
+        return f"Not a forecast{why}."
+    return "" if attrs["comment"] else "The hazard may be higher: this is only a simulation."
+
+
+@dataclass(frozen=True)
+class Caption:
+    """`caveat` is the one line that must be seen. The rest is the small print."""
+
+    caveat: str = ""
+    limits: str = ""
+    assumed: str = ""
+    source: str = ""
+
+    @classmethod
+    def of(cls, attrs: Mapping[str, Any]) -> "Caption":
+        """From a product's attributes."""
+        limits = attrs["limits"]
+        if attrs.get("draft"):
+            limits = (
+                f"A draft from {attrs['events']:,} emulated flows, which can miss the rare ones. "
+                "The full map follows when the sliders rest."
+            )
+        methods = [METHODS[name] for name in attrs["method"].split(", ")]
+        named = f"Method: {methods[0].label}."
+        if len(methods) > 1:
+            named = " ".join(["Methods:", *(f"{each.label}. {each.summary}" for each in methods)])
+        return cls(
+            f"{_weightiest(attrs)} {attrs['comment']}".strip(),
+            limits,
+            f"{attrs['assumptions']} {named} {attrs.get('note', '')}".strip(),
+            f"Data: {attrs['source'].rstrip('.')}. Ghaut {attrs['ghaut_version']}.",
+        )

@@ -1,0 +1,118 @@
+"""One map: its values, its contours, and its reduction to the pixels that will show it."""
+
+import threading
+from dataclasses import dataclass, replace
+
+import contourpy
+import numpy as np
+import xarray as xr
+
+from dashboard.layers.scales import Scale
+from emulation.arrays import Array
+from emulation.ensemble.geometry import Grid
+from emulation.grid.status import Status
+from emulation.hazard.locating import OFF_GRID
+
+Bounds = tuple[float, float, float, float]  # west, south, east, north
+
+_NEVER = 1e30
+_REDUCING = threading.Lock()  # Datashader's loops are parallel, and numba runs one such at a time.
+
+
+def _rounded_corners(line: Array) -> Array:
+    """Chaikin's corner cutting, of a loop. Smoothing the field would erase narrow valleys."""
+    cut = np.empty((2 * len(line) - 2, 2))
+    cut[::2] = 0.75 * line[:-1] + 0.25 * line[1:]
+    cut[1::2] = 0.25 * line[:-1] + 0.75 * line[1:]
+    return np.vstack([cut, cut[:1]])
+
+
+def _greatest(values: Array, shape: tuple[int, ...]) -> Array:
+    """Of the cells that each of fewer pixels touches, or NaN if all are."""
+    import datashader  # Slow to import, and most grids are smaller than their panel.
+
+    rows, columns = values.shape
+    axes = {"y": np.arange(rows) + 0.5, "x": np.arange(columns) + 0.5}
+    cells = xr.DataArray(values.astype(np.float32), axes, ("y", "x"))
+    with _REDUCING:
+        canvas = datashader.Canvas(plot_width=shape[1], plot_height=shape[0])
+        return canvas.raster(cells, agg="max", interpolate="nearest").to_numpy()
+
+
+def _within(axis: Array, low: float, high: float) -> slice:
+    """The cells that reach into a span, and never fewer than two."""
+    first, last = np.searchsorted(axis, [low, high]).tolist()
+    return slice(min(max(first - 1, 0), len(axis) - 2), max(last + 1, 2))
+
+
+def centres(low: float, high: float, count: int) -> Array:
+    """Of so many cells between two edges."""
+    return np.linspace(low, high, 2 * count + 1)[1::2]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One map of a sheet. `values` and `status` are (y, x), southernmost row first."""
+
+    name: str
+    title: str
+    grid: Grid
+    values: Array
+    status: Array
+    scale: Scale
+    note: str = ""
+    period: str = ""  # Where it is not the whole sheet's.
+
+    def say(self, x: float, y: float) -> str:
+        """The value at a point, or why there is none."""
+        cell = self.grid.locate(x, y)
+        if cell is None:
+            return OFF_GRID
+        if status := Status(self.status[cell]):
+            return f"unknown: {status.label}"
+        return self.scale.say(float(self.values[cell]))
+
+    def contours(self, rough: bool = False) -> dict[float, list[Array]]:
+        """Each level's closed lines. `rough` ones have no rounded corner and no tiny loop.
+
+        They close along cells that have no value, and along the grid's edge.
+        """
+        stretch, neutral = self.scale.stretch, self.scale.neutral
+        west, south, east, north = self.grid.bounds
+        x, y = np.r_[west, self.grid.x, east], np.r_[south, self.grid.y, north]
+        values = np.nan_to_num(stretch(self.values), nan=neutral)
+        values = np.pad(values, 1, constant_values=neutral)
+        field = contourpy.contour_generator(x, y, values, line_type="Separate")
+        found = {}
+        for level in self.scale.contours:
+            lines = map(np.asarray, field.lines(float(stretch(level))))
+            if rough:
+                found[level] = [line for line in lines if len(line) > 12]
+            else:
+                found[level] = [_rounded_corners(line) for line in lines]
+        return found
+
+    def cropped(self, bounds: Bounds) -> "Frame":
+        """The part within some bounds."""
+        west, south, east, north = bounds
+        rows, columns = _within(self.grid.y, south, north), _within(self.grid.x, west, east)
+        grid = Grid(self.grid.x[columns], self.grid.y[rows], self.grid.crs)
+        return replace(
+            self, grid=grid, values=self.values[rows, columns], status=self.status[rows, columns]
+        )
+
+    def reduced(self, pixel: float) -> "Frame":
+        """With no cell under `pixel` metres across. Each shows the worst that it covers."""
+        west, south, east, north = self.grid.bounds
+        fitting = np.array([north - south, east - west]) / pixel + 1e-6
+        shape = tuple(fitting.astype(int).clip(2, self.grid.shape).tolist())
+        if shape == self.grid.shape:
+            return self
+        if self.scale.less_is_worse:
+            least = -_greatest(-np.where(self.values == 0, _NEVER, self.values), shape)
+            values = np.where(least >= _NEVER / 2, 0, least)
+        else:
+            values = _greatest(self.values, shape)
+        status = np.where(np.isnan(values), _greatest(self.status, shape), Status.FITTED)
+        grid = Grid(centres(west, east, shape[1]), centres(south, north, shape[0]), self.grid.crs)
+        return replace(self, grid=grid, values=values, status=status.astype(np.int8))

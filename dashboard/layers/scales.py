@@ -1,0 +1,156 @@
+"""Colour scales. Blue reads as safe, so it is kept off every scale of hazard."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from emulation import Ensemble
+from emulation.arrays import Array
+from emulation.ensemble.quantity import Quantity
+from emulation.words import both_ways, percent, rounded, with_unit
+
+Colours = tuple[str, ...]
+
+YELLOW_RED = ("#fffbc8", "#fee38b", "#feb850", "#fd8d3c", "#f04a26", "#cc1420", "#960826")
+SAND_PLUM = ("#fdeccf", "#f8c196", "#ee8a73", "#cf4f6b", "#962a70", "#4f1660")
+GREEN_PURPLE = ("#1b6b3a", "#7fbf7b", "#f6f4ee", "#b58cc4", "#6a1f7d")
+_OFF_THE_END = -0.25  # Near enough that a contour beside a zero is not pulled onto its neighbour.
+
+
+def _logarithm(values: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def _log_of_ratio(ratios: Array) -> Array:
+    """Steepest about no change, so that ×1.5 shows on the same scale as ×100."""
+    return np.arcsinh(4 * _logarithm(ratios))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Values from `low` to `high`, spread evenly over the colours once they are warped.
+
+    Those beyond take the end's colour. Where less is worse, `low` is the greater.
+    `kind` is "probability", "ratio", "difference", or "output" for a number with a `unit`.
+    `label` names a level, and `say` puts any value in words. A `zero` is off the scale.
+    """
+
+    kind: str
+    quantity: str
+    colours: Colours
+    low: float
+    high: float
+    warp: Callable[[Array], Array]
+    ticks: dict[float, str]
+    contours: tuple[float, ...]
+    label: Callable[[float], str]
+    say: Callable[[float], str]
+    zero: str = ""
+
+    def stretch(self, values: Array | float) -> Array:
+        """0 at `low` and 1 at `high`."""
+        low, high = self.warp(np.array([self.low, self.high])).tolist()
+        stretched = (self.warp(np.asarray(values)) - low) / (high - low)
+        if self.zero:
+            stretched = np.where(values == 0, _OFF_THE_END, stretched)
+        return np.maximum(stretched, _OFF_THE_END)
+
+    @property
+    def neutral(self) -> float:
+        """Stretched, the value that lies within no contour: no hazard, or no change."""
+        return 0.5 if self.colours == GREEN_PURPLE else _OFF_THE_END
+
+    @property
+    def less_is_worse(self) -> bool:
+        """As for an arrival time."""
+        return self.low > self.high
+
+
+def _two_ways(p: float) -> str:
+    odds = "a million" if p == 1e-6 else rounded(1 / p)
+    return f"{percent(p)}\n1 in {odds}" if p < 1 else "100%\ncertain"
+
+
+def _times(ratio: float) -> str:
+    return f"×{rounded(ratio)}" if ratio >= 1 else f"÷{rounded(1 / ratio)}"
+
+
+def _points(difference: float) -> str:
+    return f"{'+' if difference >= 0 else '−'}{rounded(100 * abs(difference))} points"
+
+
+def _chances(
+    low: float, marks: tuple[float, ...], contours: tuple[float, ...], warp: Callable
+) -> Scale:
+    ticks = {low: f"≤ {_two_ways(low)}" if low else "0%"} | {p: _two_ways(p) for p in marks}
+    kind = "probability"
+    return Scale(kind, kind, YELLOW_RED, low, 1, warp, ticks, contours, percent, both_ways)
+
+
+PROBABILITY = {
+    "log": _chances(1e-4, (1e-3, 1e-2, 0.1, 1), (1e-3, 1e-2, 0.1, 0.5), _logarithm),
+    "million": _chances(1e-6, (1e-4, 1e-2, 1), (1e-5, 1e-4, 1e-3, 1e-2, 0.1), _logarithm),
+    "linear": _chances(0, (0.25, 0.5, 0.75, 1), (0.01, 0.1, 0.5, 0.9), np.asarray),
+}
+RATIO = Scale(
+    "ratio",
+    "ratio",
+    GREEN_PURPLE,
+    0.01,
+    100,
+    _log_of_ratio,
+    {0.01: "÷100", 0.2: "÷5", 2 / 3: "÷1.5", 1: "same", 1.5: "×1.5", 5: "×5", 100: "×100"},
+    (0.1, 0.5, 2, 10),
+    _times,
+    _times,
+)
+
+
+def output_scale(quantity: Quantity, least: float, most: float) -> Scale:
+    """For the ensemble's own quantity, between two powers of ten. Darker is worse."""
+    decades = round(np.log10(most / least))
+    powers = np.geomspace(least, most, decades + 1)
+    marks = sorted([*powers, *(3 * powers[:-1] if decades < 3 else [])])
+    marks = [float(f"{mark:.1g}") for mark in marks[:: len(marks) // 6 + 1]]
+    ticks = {mark: quantity.format(mark) for mark in marks}
+    ticks |= {least: f"≤ {quantity.format(least)}", most: f"≥ {quantity.format(most)}"}
+    low, high = (most, least) if quantity.less_is_worse else (least, most)
+    return Scale(
+        "output",
+        quantity.name,
+        SAND_PLUM,
+        low,
+        high,
+        _logarithm,
+        ticks,
+        tuple(mark for mark in marks if least < mark < most),
+        quantity.format,
+        lambda value: with_unit(rounded(value), quantity.unit) if value else quantity.zero,
+        quantity.zero,
+    )
+
+
+def error_scale(ensemble: Ensemble) -> Scale:
+    """For errors in the ensemble's quantity."""
+    most = ensemble.usual_range[1] / 10
+    return output_scale(Quantity("error", ensemble.quantity.unit), most / 1000, most)
+
+
+def difference_scale(values: Array) -> Scale:
+    """In percentage points, wide enough for these values and changing only in steps."""
+    largest = np.abs(np.nan_to_num(values)).max()
+    end = next(step for step in (0.002, 0.02, 0.1, 0.2, 0.5, 1) if largest <= step or step == 1)
+    ticks = {-end: _points(-end), 0: "same", end: _points(end)}
+    kind, contours = "difference", (-end / 5, end / 5)
+    return Scale(kind, kind, GREEN_PURPLE, -end, end, np.asarray, ticks, contours, _points, _points)
+
+
+def scale_for(ensemble: Ensemble, quantity: str, values: Array, chances: str) -> Scale:
+    """For a layer of a product, by its `quantity` attribute. `chances` is a key of PROBABILITY."""
+    if quantity == "difference":
+        return difference_scale(values)
+    if quantity == "probability":
+        return PROBABILITY[chances]
+    return RATIO if quantity == "ratio" else output_scale(ensemble.quantity, *ensemble.usual_range)

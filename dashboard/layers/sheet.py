@@ -1,0 +1,56 @@
+"""The maps of one product, with their words."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dashboard.layers.caption import Caption
+from dashboard.layers.frame import Frame
+from dashboard.layers.palette import DRY, STATUS_COLOURS
+from dashboard.layers.scales import PROBABILITY, Scale
+from emulation import Ensemble
+from emulation.grid.status import Status
+
+
+@dataclass(frozen=True)
+class Swatch:
+    """An entry of a legend for what is not on a scale."""
+
+    label: str
+    ground: str
+    stripe: str
+    unknown: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`sentence` says plainly what the frames show."""
+
+    sentence: str
+    frames: list[Frame]
+    caption: Caption = field(default_factory=Caption)
+    draft: bool = False
+
+    @classmethod
+    def blank(cls, ensemble: Ensemble, count: int, sentence: str) -> "Sheet":
+        """For when there is no answer."""
+        grid = ensemble.grid
+        nothing = np.full(grid.shape, np.nan, np.float32)
+        status = np.full(grid.shape, Status.NOT_FITTED, np.int8)
+        return cls(sentence, [Frame("", "", grid, nothing, status, PROBABILITY["log"])] * count)
+
+    @property
+    def scales(self) -> list[Scale]:
+        """Each one once."""
+        return list({frame.scale.quantity: frame.scale for frame in self.frames}.values())
+
+    @property
+    def swatches(self) -> list[Swatch]:
+        """Those that some frame shows."""
+        frames = self.frames
+        zeros = {f.scale.zero for f in frames if f.scale.zero and (f.values == 0).any()}
+        found = [Swatch(zero, DRY, DRY, unknown=False) for zero in zeros]
+        for status, colours in STATUS_COLOURS.items():
+            if any((frame.status == status).any() for frame in frames):
+                found.append(Swatch(status.label, *colours))
+        return found

@@ -1,0 +1,107 @@
+"""Ghaut in Jupyter: one call for any product, and one for the whole dashboard."""
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from dashboard import products
+from dashboard import terrain as terrains
+from dashboard.export.result import Result
+from dashboard.plots.scenery import Scenery
+from emulation import Fit, InputError, Scenario, files
+from emulation.ensemble.geometry import Place
+from emulation.hazard.locating import Site, find_site
+from emulation.scenario.section import validated
+
+
+def plot(
+    fit: Fit,
+    product: str = "probability",
+    scenario: Scenario | None = None,
+    *,
+    at: Site | None = None,
+    method: str | Sequence[str] = (),
+    places: Sequence[Place] = (),
+    dem: files.PathLike | None = None,
+    terrain: bool = False,
+    labels: bool = True,
+    **options: Any,
+) -> Result:
+    """Any product, which a notebook shows with its coast, legend and caveats.
+
+    `at` is the site of a site's chart: a place's name, or (x, y). `dem` is a raster of elevations,
+    and `terrain` fetches one. `options` are the product's own, as on the command line.
+    """
+    ensemble, kind = fit.ensemble, products.named(product)
+    if (at is not None) != ("site" in kind.model_fields):
+        raise InputError(f"The {product} product {'needs' if at is None else 'takes no'} `at`.")
+    shared = {
+        "methods": [method] if isinstance(method, str) else method,
+        "site": at and find_site(ensemble, at, places),
+        "extra": places,
+    }
+    chosen = validated(kind, kind.own(shared) | options)
+    relief = terrains.chosen(ensemble, Path(dem) if dem else None, terrain)
+    scenery = Scenery(ensemble, tuple(places), relief, labels)
+    return Result.of(chosen, fit, scenario or Scenario.default(ensemble), scenery)
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    """It runs until it, or the kernel, is stopped. A notebook shows it; `url` is its address."""
+
+    url: str
+    height: int
+    _server: Any
+
+    def stop(self) -> None:
+        """Close its pages, and free its port."""
+        loop = self._server.io_loop
+        loop.add_callback(self._server.stop, wait=False)
+        loop.add_callback(loop.stop)
+
+    def __repr__(self) -> str:
+        return f"Ghaut is at {self.url}"
+
+    def _repr_html_(self) -> str:
+        style = f"width: 100%; height: {self.height}px; border: 1px solid #d9dde1"
+        return f'<iframe title="Ghaut" src="{escape(self.url)}" style="{style}"></iframe>'
+
+
+def explore(
+    fit: Fit,
+    scenario: Scenario | None = None,
+    *,
+    dem: files.PathLike | None = None,
+    port: int = 0,
+    proxy: str | None = None,
+    height: int = 720,
+) -> Dashboard:
+    """The whole dashboard, served from this machine's loopback address.
+
+    Where the browser is on another machine, give a `port`, and the `proxy` URL that leads to it.
+    """
+    from dashboard.app import server
+    from dashboard.app.workspace import Workspace
+
+    listening = server.Listening.at("127.0.0.1", port, [proxy] if proxy else [])
+    relief = terrains.relief.of(fit.ensemble, Path(dem) if dem else None)
+    workspace = Workspace.of(fit, scenario, relief, None)
+    started = Future[Any]()
+
+    def run() -> None:
+        asyncio.set_event_loop(asyncio.new_event_loop())
+        try:
+            started.set_result(server.start(workspace, listening))
+        except Exception as error:
+            started.set_exception(error)
+        else:
+            started.result().io_loop.start()
+
+    threading.Thread(target=run, name="ghaut", daemon=True).start()
+    return Dashboard(proxy or listening.url, height, started.result())

@@ -1,0 +1,103 @@
+"""What a map needs of Bokeh that HoloViews has no option for."""
+
+from typing import Any
+
+import holoviews as hv
+from bokeh import models
+from bokeh.transform import transform
+
+from dashboard import assets
+from dashboard.layers.palette import INK
+from emulation import Ensemble
+from emulation.grid.status import Status
+from emulation.words import symbol
+
+EM = 11
+OFF_GRID = "linear-gradient(135deg, #fff 42%, #cfd4d9 50%, #fff 58%) 0 0 / 8px 8px"
+_CLEAR = "return Array.from(source.data.zoom ?? [], (zoom) => zoom <= range.zoom)"
+
+
+def tooltip(kind: str) -> str:
+    """For a kind of scale."""
+    return f"<b>@value{{{kind}}}</b><br>$x{{0}} E, $y{{0}} N"
+
+
+def _times(factor: float) -> models.Transform:
+    return models.LinearInterpolator(x=[-1e3, 1e3], y=[-1e3 * factor, 1e3 * factor])
+
+
+def letter(plot: Any, layer: hv.Labels) -> None:
+    """Offset each label, and show it only at a zoom at which it is clear of the others."""
+    renderer = plot.handles["glyph_renderer"]
+    renderer.glyph.update(
+        text_align={"field": "align"},
+        x_offset=transform("right", _times(EM)),
+        y_offset=transform("up", _times(-EM)),
+        text_baseline="middle",
+        text_color=INK,
+        text_font_size=f"{EM}px",
+        background_fill_color="white",
+        background_fill_alpha=0.72,
+        padding={"x": 2, "y": 0},
+        border_radius=2,
+    )
+    renderer.view.filter = models.CustomJSFilter(args={"range": plot.state.x_range}, code=_CLEAR)
+
+
+def _hover(ensemble: Ensemble, kind: str, cells: list[models.GlyphRenderer]) -> models.HoverTool:
+    words = {
+        "statuses": [f"unknown: {status.label}" for status in Status],
+        "unit": symbol(ensemble.quantity.unit),
+        "zero": ensemble.quantity.zero,
+    }
+    formatter = models.CustomJSHover(args=words, code=assets.text("hover.js"))
+    return models.HoverTool(
+        renderers=cells, tooltips=tooltip(kind), formatters={"@value": formatter}
+    )
+
+
+def finish(ensemble: Ensemble, kind: str, plot: Any, _: hv.Overlay) -> None:
+    """Add the tools, the scale bar, and `map.js`."""
+    figure = plot.state
+    for renderer in figure.renderers:
+        # Bokeh has a second canvas for these, which it need not paint when only values change.
+        renderer.level = "glyph" if renderer.name in ("Cells", "Contours", "Levels") else "overlay"
+    cells = [renderer for renderer in figure.renderers if renderer.name == "Cells"]
+    wheel = models.WheelZoomTool(zoom_on_axis=False)
+    figure.toolbar.update(
+        tools=[models.PanTool(), wheel, _hover(ensemble, kind, cells)],
+        active_drag="auto",
+        active_scroll=wheel,
+    )
+    figure.update(
+        name="map",
+        min_border=0,
+        output_backend="canvas",
+        lod_threshold=None,
+        background_fill_color=None,
+        border_fill_color=None,
+        outline_line_color="#c3c8cd",
+        styles={"background": OFF_GRID},
+        context_menu=None,
+    )
+    figure.x_range.syncable = figure.y_range.syncable = False
+    figure.add_layout(
+        models.ScaleBar(
+            range=figure.x_range,
+            level="overlay",
+            unit="m",
+            location="bottom_left",
+            bar_length=0.12,
+            margin=4,
+            padding=3,
+            border_line_color=None,
+            background_fill_alpha=0.75,
+            label_text_font_size="10px",
+            label_standoff=2,
+        )
+    )
+    grid = ensemble.grid
+    arguments = {"home": list(grid.bounds), "step": list(grid.step), "em": EM}
+    behaviour = models.CustomJS(args=arguments, code=assets.text("map.js"))
+    for size in "inner_width", "inner_height":
+        figure.js_on_change(size, behaviour)

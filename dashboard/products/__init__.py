@@ -1,0 +1,50 @@
+"""One class a product. The command line, the page, notebooks and exports all read this list."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from dashboard.products.base import ChartProduct, MapProduct, Product
+from dashboard.products.change import Change
+from dashboard.products.comparison import Comparison
+from dashboard.products.confidence import Confidence
+from dashboard.products.curve import Curve
+from dashboard.products.disaggregation import Disaggregation
+from dashboard.products.flow import Flow
+from dashboard.products.height import Height
+from dashboard.products.places import Places
+from dashboard.products.probability import Probability
+from dashboard.products.threshold import Threshold
+from dashboard.products.years import Years
+from emulation import InputError
+from emulation.scenario.section import validated
+
+PRODUCTS: list[type[Product]] = [
+    Probability,
+    Height,
+    Flow,
+    Change,
+    Confidence,
+    Comparison,
+    Curve,
+    Years,
+    Disaggregation,
+    Threshold,
+    Places,
+]
+MAPS = {each.name: each for each in PRODUCTS if issubclass(each, MapProduct)}
+CHARTS = {each.name: each for each in PRODUCTS if issubclass(each, ChartProduct)}
+
+
+def named(name: str, among: Mapping[str, Any] = MAPS | CHARTS) -> Any:
+    """A product's class."""
+    if name not in among:
+        raise InputError(f"Unknown product {name!r}. Choose from {', '.join(among)}.")
+    return among[name]
+
+
+def requested(record: str) -> MapProduct:
+    """The map that an export's `request` describes. Earlier formats hold every map's options."""
+    values = dict(json.loads(record))
+    product = named(values.get("product", Probability.name), MAPS)
+    return validated(product, product.own(values))

@@ -1,0 +1,126 @@
+"""What every product has: its options as fields, how it is computed, and its layers."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import xarray as xr
+
+from dashboard.layers.caption import Caption
+from dashboard.layers.chart import Chart
+from dashboard.layers.frame import Frame
+from dashboard.layers.scales import scale_for
+from dashboard.layers.sheet import Sheet
+from dashboard.products.options import Options
+from emulation import Ensemble, Fit, InputError, Scenario
+from emulation.ensemble.geometry import Place
+from emulation.grid.methods import METHODS
+from emulation.grid.status import Status
+
+# By the name of a field: a menu's label, the values on it, and the words for a value.
+Offered = dict[str, tuple[str, tuple[Any, ...], Callable[[Any], str]]]
+
+
+class Product(Options):
+    """With no `methods`, it takes the fit's default. Most take only one."""
+
+    takes_several_methods: ClassVar[bool] = False
+
+    methods: tuple[str, ...] = ()
+
+    def chosen_methods(self, fit: Fit) -> tuple[str, ...]:
+        """Each one once."""
+        return tuple(dict.fromkeys(self.methods)) or (fit.default_method,)
+
+    @abstractmethod
+    def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
+        """Its numbers, from `emulation`."""
+
+    def compute(self, fit: Fit, scenario: Scenario) -> xr.Dataset:
+        """`dataset`, for the chosen methods."""
+        methods = self.chosen_methods(fit)
+        if len(methods) > 1 and not self.takes_several_methods:
+            raise InputError(f"The {self.name} product takes one method; got {len(methods)}.")
+        return self.dataset(fit, scenario, methods)
+
+
+class MapProduct(Product):
+    """One or more maps.
+
+    It is `charted` if a site's charts say more about the same chance. In a file to send, the
+    reader can choose its threshold and period unless it `stands_alone`, and what is `offered`.
+    """
+
+    charted: ClassVar[bool] = False
+    stands_alone: ClassVar[bool] = False
+    offered: ClassVar[Offered] = {}
+
+    scale: Literal["log", "million", "linear"] = "log"
+
+    def compute(self, fit: Fit, scenario: Scenario) -> xr.Dataset:
+        """With a `request` attribute that, beside its scenario, makes it again."""
+        options = self.model_dump(mode="json", exclude_none=True)
+        request = {"product": self.name, **options, "methods": self.chosen_methods(fit)}
+        return super().compute(fit, scenario).assign_attrs(request=json.dumps(request))
+
+    def sentence(self, data: xr.Dataset, ensemble: Ensemble) -> str:
+        """What it shows, in an official's words."""
+        return data.attrs["title"]
+
+    def frames(self, data: xr.Dataset, ensemble: Ensemble) -> list[Frame]:
+        """One for each variable that has a `quantity`."""
+        names = [str(name) for name, layer in data.items() if "quantity" in layer.attrs]
+        return [self.frame(data, name, ensemble) for name in names]
+
+    def frame(self, data: xr.Dataset, name: str, ensemble: Ensemble) -> Frame:
+        """Of one variable, for one method."""
+        values, attrs = data.variables[name].to_numpy(), data.variables[name].attrs
+        method = data["model"].item() if "model" in data.coords else data.attrs["method"]
+        if attrs["quantity"] == "probability" and not METHODS[method].emulates:
+            values = np.where(values == 0, np.nan, values)  # To count none is not to be safe.
+        status = data.variables["status"].to_numpy()
+        status = np.where(np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status)
+        return Frame(
+            f"{name} {method}" if "model" in data.coords else name,
+            attrs["long_name"],
+            ensemble.grid,
+            values,
+            status,
+            scale_for(ensemble, attrs["quantity"], values, self.scale),
+            period=attrs.get("period", ""),
+        )
+
+    def sheet(self, data: xr.Dataset, ensemble: Ensemble) -> Sheet:
+        """Its layers."""
+        draft = bool(data.attrs.get("draft"))
+        sentence = self.sentence(data, ensemble)
+        return Sheet(
+            f"Draft: {sentence}" if draft else sentence,
+            self.frames(data, ensemble),
+            Caption.of(data.attrs),
+            draft,
+        )
+
+
+class ChartProduct(Product):
+    """A chart, whose numbers make a table."""
+
+    @abstractmethod
+    def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
+        """Its layers."""
+
+
+class SiteProduct(ChartProduct):
+    """A chart of one site."""
+
+    site: Place
+
+    @staticmethod
+    def noted(data: xr.Dataset, note: str) -> str:
+        """A chart's note with its method; or, for a site that has no answer, why not."""
+        status = data.attrs.get("status") or data["status"][0].item()
+        if status != Status.FITTED.label:
+            return f"Unknown: {status}."
+        return note if "model" in data.dims else f"{note} {METHODS[data.attrs['method']].label}."

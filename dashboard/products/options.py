@@ -1,0 +1,117 @@
+"""The kinds of option. Annotating a field with one gives it a flag and a control."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
+
+from emulation import Ensemble, Scenario
+from emulation.scenario.section import Positive, Section
+
+
+@dataclass(frozen=True)
+class Option:
+    """`label` is its name on the page, and `help` its line in the command's help."""
+
+    label: str
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class Amount(Option):
+    """A slider's ends are in the unit that is shown: per cent, for a chance."""
+
+    low: float = 0
+    high: float = 1
+    log: bool = False
+    percent: bool = False
+
+
+@dataclass(frozen=True)
+class OneOf(Option):
+    """`choices` gives each value and its words, from the values of all the options."""
+
+    choices: Callable[[Mapping[str, Any]], Mapping[str, str]] = field(kw_only=True)
+
+
+class Switch(Option):
+    """On or off."""
+
+
+@dataclass(frozen=True)
+class Methods(Option):
+    """Several of them, from `among`. If `ranked`, the first is the reference."""
+
+    among: tuple[str, ...] = ()
+    ranked: bool = False
+
+
+class ShapeRange(Option):
+    """Two Pareto shapes, or None."""
+
+
+class InputValues(Option):
+    """A value for some inputs, by the names of their columns."""
+
+
+class InputNames(Option):
+    """One input or two."""
+
+
+class OtherScenario(Option):
+    """A second scenario."""
+
+
+Shapes = Annotated[
+    tuple[Positive, Positive] | None,
+    ShapeRange(
+        "Allow for doubt about the shape", "widen the bounds by this range of Pareto shapes."
+    ),
+]
+Charted = Annotated[tuple[str, ...], InputNames("Chart by", "an input. Give one or two.")]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The parts of a scenario that bear on a result. The page shows these, and uses no others.
+
+    `fixed` names the inputs that the options set, in place of their distributions.
+    """
+
+    h_crit: bool = True
+    period: bool = True
+    flows: bool = True
+    fixed: tuple[str, ...] = ()
+
+
+class Options(Section):
+    """Values that a user chooses. With a `group` and a `title`, they have a tab on the page."""
+
+    name: ClassVar[str]
+    group: ClassVar[str] = ""
+    title: ClassVar[str] = ""
+
+    @classmethod
+    def declared(cls) -> dict[str, Option]:
+        """The fields that are annotated with a kind of option."""
+        fields = cls.model_fields.items()
+        return {name: o for name, each in fields for o in each.metadata if isinstance(o, Option)}
+
+    @classmethod
+    def own(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of some values that are its fields."""
+        return {name: value for name, value in values.items() if name in cls.model_fields}
+
+    @classmethod
+    def tab(cls, ensemble: Ensemble) -> str:
+        """The words on its tab."""
+        return cls.title
+
+    @classmethod
+    def needs(cls, ensemble: Ensemble) -> Needs:
+        """What bears on it."""
+        return Needs()
+
+    @classmethod
+    def opening(cls, ensemble: Ensemble, scenario: Scenario, method: str) -> dict[str, Any]:
+        """The values with which the page opens."""
+        return {name: cls.model_fields[name].get_default() for name in cls.declared()}

@@ -1,0 +1,22 @@
+"""The hazard map."""
+
+import xarray as xr
+
+from dashboard.layers.caption import period_of
+from dashboard.products.base import MapProduct
+from emulation import Ensemble, Fit, Scenario, hazard
+
+
+class Probability(MapProduct):
+    """How likely is a flow worse than the threshold?"""
+
+    name = "probability"
+    group = "Where"
+    title = "Hazard"
+    charted = True
+
+    def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
+        return hazard.probability(fit, scenario, methods[0])
+
+    def sentence(self, data: xr.Dataset, ensemble: Ensemble) -> str:
+        return f"The chance of {data.attrs['hazard']}, {period_of(data.attrs)}"
