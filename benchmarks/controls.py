@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from functools import partial
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import panel as pn
 
 from benchmarks.measure import row
 from dashboard import plot
-from dashboard.app.controls.custom import Markup, Slider
+from dashboard.app.controls.custom import Slider
 from dashboard.app.server import Listening, send_at_once
 from dashboard.plots import maps
 from dashboard.plots.backends import BOKEH, load
@@ -36,7 +36,6 @@ _CHANGE = f"""(value) => new Promise((resolve) => {{
 _PARTS = {
     "": "The page's own parts",
     "slider": "With Panel's FloatSlider",
-    "text": "With Panel's HTML pane for the title",
     "map": "With a DynamicMap",
 }
 
@@ -46,7 +45,7 @@ def _page(fit: Fit, stock: str) -> pn.Column:
     first = plot(fit)
     scenery, (frame,) = first.scenery, first.layers.frames
     slider = (pn.widgets.FloatSlider if stock == "slider" else Slider)(start=0.125, end=9, value=1)
-    title = pn.pane.HTML() if stock == "text" else Markup()
+    title = pn.pane.HTML()
     pipe = hv.streams.Pipe(data=maps.map_plot([frame], scenery))
     live = Live(pipe.data)
 
@@ -54,7 +53,7 @@ def _page(fit: Fit, stock: str) -> pn.Column:
         sheet = plot(fit, scenario=Scenario.default(fit.ensemble).replace(h_crit=event.new)).layers
         layers = maps.value_layers(sheet.frames, scenery, hasty=True)
         with pn.io.hold():
-            setattr(title, "object" if stock == "text" else "html", f"<h2>{sheet.sentence}</h2>")
+            title.object = f"<h2>{sheet.sentence}</h2>"
             if stock == "map":
                 pipe.send(maps.overlay(layers, frame, scenery))
             else:
@@ -84,18 +83,19 @@ def compare(fit: Fit) -> None:
     load(BOKEH)
     send_at_once()
     listening = Listening.at("127.0.0.1", 0, [])
-    pages = {f"/with{stock}": partial(_page, fit, stock) for stock in _PARTS}
+    pages = {f"/with{stock}": lambda stock=stock: _page(fit, stock) for stock in _PARTS}
     options = {"address": listening.address, "port": listening.port, "verbose": False}
     server = pn.serve(
         pages, threaded=True, show=False, websocket_origin=listening.origins, **options
     )
     time.sleep(2)
-    with chromium() as browser:
+    with ExitStack() as stack, chromium() as browser:
+        stack.callback(server.stop)
         for stock, label in _PARTS.items():
             reader = Reader(browser)
+            reader.page.set_default_timeout(15_000)
             reader.page.goto(f"{listening.url}with{stock}")
             reader.page.wait_for_function(f"window.Bokeh && {MAPS}[0]?.ghaut?.fitted")
             waits = [reader.page.evaluate(_CHANGE, 2 + i / 10) for i in range(25)]
             row(f"{label}: one change to its repainted map", np.median(waits[5:]), "ms")
         _stock_upload(reader)
-    server.stop()

@@ -2,12 +2,12 @@
 // takes it into account has been painted. The value shown is read from the page's own sentence.
 async (slider, seconds) => {
   const [map] = [...Bokeh.index.query((view) => view.model.name === "map")].filter((view) => view.el.checkVisibility());
-  const sentence = [...Bokeh.documents[0].all_models].find((model) => /^<h2.*deeper than/.test(model.html ?? ""));
+  const sentence = [...Bokeh.documents[0].all_models].find((model) => /^&lt;h2.*deeper than/.test(model.text));
   const typed = slider.parentElement.querySelector("input[type=text]");
   const waits = [];
   let waiting = [];
   const painted = () => {
-    const shown = Number(sentence.html.match(/deeper than ([\d.]+) m/)[1]);
+    const shown = Number(sentence.text.match(/deeper than ([\d.]+) m/)[1]);
     const done = waiting.findLastIndex(([value]) => value === shown) + 1;
     waits.push(...waiting.slice(0, done).map(([, time]) => performance.now() - time));
     waiting = waiting.slice(done);

@@ -92,14 +92,4 @@ function upload(model) {
   return make("div", {}, make("button", { className: "bk-btn", textContent: model.label, onclick: () => input.click() }), input);
 }
 
-function markup(model) {
-  const box = make("div");
-  follow(model, "html", () => {
-    const wasOpen = box.querySelector("details[open]");
-    box.innerHTML = model.html;
-    if (wasOpen) box.querySelector("details")?.setAttribute("open", "");
-  });
-  return box;
-}
-
-export const render = ({ model }) => ({ slider, upload, markup })[model.kind](model);
+export const render = ({ model }) => ({ slider, upload })[model.kind](model);

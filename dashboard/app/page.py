@@ -11,7 +11,7 @@ import panel as pn
 from dashboard import assets
 from dashboard.app import link, menus, tabs
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Beacon, Markup
+from dashboard.app.controls.custom import Beacon
 from dashboard.app.downloads import Downloads
 from dashboard.app.jobs import Pending
 from dashboard.app.pacer import Pacer, Show
@@ -59,8 +59,8 @@ class Page:
         self._beacon = Beacon(extent=settings.extent)
         self._downloads = Downloads(store, self._beacon)
         self._scenario = ScenarioControls(workspace, store, self._downloads)
-        self._message = Markup(html=_alert(message))
-        self._problem = Markup()
+        self._message = stock.text(_alert(message))
+        self._problem = stock.text()
         self._views: dict[type[View], View] = {}
         self._main = boxes.column("view fills")
         self._options = stock.stack()
@@ -80,7 +80,7 @@ class Page:
         store = self._store
         store.param.watch(self._changed, "settings", precedence=1)
         store.param.watch(
-            lambda event: self._message.param.update(html=_alert(event.new)), "message"
+            lambda event: self._message.param.update(object=_alert(event.new)), "message"
         )
         self._beacon.handlers |= {
             "view": lambda name: store.change(view=tabs.TABS[name].name),
@@ -105,7 +105,7 @@ class Page:
             controls = self._views[kind].controls()
             files = self._views[kind].files(self._downloads)
         self._options.param.update(objects=controls, visible=bool(controls))
-        self._files.objects = files or [Markup(html="Nothing to download here.")]
+        self._files.objects = files or [stock.text("Nothing to download here.")]
         self._beacon.view = settings.view
 
     def _resize(self, size: list[int]) -> None:
@@ -164,9 +164,9 @@ class Page:
     def _tell(self, problem: Exception | None) -> None:
         """Say what is wrong, and flag the control that is at fault."""
         if isinstance(problem, Pending):
-            self._problem.html = _progress(problem)
+            self._problem.object = _progress(problem)
         else:
-            self._problem.html = _alert(self._store.explain(problem)) if problem else ""
+            self._problem.object = _alert(self._store.explain(problem)) if problem else ""
         culprit = self._store.culprit(problem)
         if culprit is not self._flagged:
             for control in filter(None, (self._flagged, culprit)):

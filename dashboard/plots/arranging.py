@@ -45,18 +45,16 @@ def css(count: int, grid: Grid, selector: str) -> str:
     return "\n".join(rules)
 
 
-def legend_css(count: int, grid: Grid, selector: str) -> str:
+def legend_css(grid: Grid, selector: str) -> str:
     """Where one map leaves room at its side, its legend goes there, and the map has its height."""
-    if count > 1:
-        return ""
     card = (
-        "position: absolute !important; top: 8px; left: 8px; width: 296px !important; "
-        "padding: 8px 4px; box-sizing: border-box; background: #fffffff0; border-radius: 6px; "
+        "position: absolute !important; top: 8px; left: 8px; width: 304px !important; "
+        "padding: 8px 0; box-sizing: border-box; background: #fffffff0; border-radius: 6px; "
         "box-shadow: 0 1px 4px #0004; --keys-indent: 8px"
     )
     # Each tier of height needs its own width, as a query cannot do arithmetic.
     rooms = [
-        f"((max-height: {height}px) and (min-width: {height * aspect(grid) + 590:.0f}px))"
+        f"((max-height: {height}px) and (min-width: {height * aspect(grid) + 610:.0f}px))"
         for height in range(300, 1500, 20)
     ]
     return f"@container {' or '.join(rooms)} {{ {selector} {{ {card} }} }}"

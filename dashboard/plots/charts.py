@@ -10,6 +10,7 @@ from dashboard.layers.chart import Axis, Chart, dots
 from dashboard.layers.palette import INK, RULE
 from dashboard.plots.backends import styled
 from dashboard.plots.live import bind
+from dashboard.plots.on_screen import FONT
 
 _GRID = "#eceef0"
 _DIAL = (-1.25, 1.25)
@@ -45,6 +46,7 @@ def _word(across: str, up: str, size: int) -> dict[str, Any]:
             "text_baseline": up.replace("center", "middle"),
             "text_font_size": f"{size}px",
             "text_color": INK,
+            "text_font": FONT,
         },
         "matplotlib": {
             "horizontalalignment": across,
@@ -81,6 +83,8 @@ def _on_screen(is_dial: bool, plot: Any, _: hv.Overlay) -> None:
     figure.grid.grid_line_color = None if is_dial else _GRID
     for axis in figure.axis:
         axis.update(
+            axis_label_text_font=FONT,
+            major_label_text_font=FONT,
             axis_label_text_font_style="normal",
             axis_label_text_font_size="11px",
             major_label_text_font_size="11px",

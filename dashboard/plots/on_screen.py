@@ -13,6 +13,7 @@ from emulation.grid.status import Status
 from emulation.words import symbol
 
 EM = 11
+FONT = "Helvetica, Arial, sans-serif"
 OFF_GRID = "linear-gradient(135deg, #fff 42%, #cfd4d9 50%, #fff 58%) 0 0 / 8px 8px"
 _CLEAR = "return Array.from(source.data.zoom ?? [], (zoom) => zoom <= range.zoom)"
 
@@ -35,6 +36,7 @@ def letter(plot: Any, layer: hv.Labels) -> None:
         y_offset=transform("up", _times(-EM)),
         text_baseline="middle",
         text_color=INK,
+        text_font=FONT,
         text_font_size=f"{EM}px",
         background_fill_color="white",
         background_fill_alpha=0.72,
@@ -93,6 +95,7 @@ def finish(ensemble: Ensemble, kind: str, plot: Any, _: hv.Overlay) -> None:
             border_line_color=None,
             background_fill_alpha=0.75,
             label_text_font_size="10px",
+            label_text_font=FONT,
             label_standoff=2,
         )
     )

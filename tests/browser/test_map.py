@@ -134,8 +134,8 @@ def test_friction_is_live_with_a_draft_that_says_so_and_then_the_full_map(visit,
     visitor.choose("Basal friction", "Fixed")
     titles = """() => {
         window.titles = new Set();
-        const title = [...Bokeh.documents[0].all_models].find((m) => m.html?.startsWith("<h2"));
-        title.properties.html.change.connect(() => titles.add(title.html.replace(/<.*?>/g, "")));
+        const title = [...Bokeh.documents[0].all_models].find((m) => /^&lt;h2/.test(m.text));
+        title.properties.text.change.connect(() => titles.add(title.text.split(/&[lg]t;/)[2]));
     }"""
     visitor.page.evaluate(titles)
     visitor.type("Fixed basal friction", 7.7)

@@ -63,6 +63,12 @@ def test_the_map_has_most_of_a_laptops_window_and_nothing_lies_over_its_east(vis
     visitor.lacks("Volume: Pareto")
     visitor.page.get_by_text("Limits and assumptions").click()
     visitor.sees("Volume: Pareto")
+    visitor.open("Confidence")
+    maps, legend = (
+        each.first.bounding_box()
+        for each in (visitor.page.get_by_role("application"), visitor.page.locator(".legend"))
+    )
+    assert legend["y"] >= maps["y"] + maps["height"]
     narrow = visit(size=PHONE).settled()
     box = narrow.page.get_by_role("application").bounding_box()
     narrow.page.mouse.move(*narrow.pixel(590900, 1849000), steps=3)

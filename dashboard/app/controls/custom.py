@@ -44,12 +44,6 @@ class Slider(_Component):
     _busy__ignore: ClassVar = ["value"]
 
 
-class Markup(_Component):
-    """Trusted HTML, which changes with no new layout. A user's text goes through `tag` first."""
-
-    html = param.String()
-
-
 class Upload(_Component):
     """It sends no more of a file than is needed to refuse it."""
 

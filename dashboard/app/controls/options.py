@@ -4,7 +4,7 @@ from functools import partial, singledispatchmethod
 from typing import Any
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup, Slider
+from dashboard.app.controls.custom import Slider
 from dashboard.app.controls.ranges import linear, slider_for
 from dashboard.app.controls.stock import by_words, display, edited
 from dashboard.app.settings import Settings, tables_of
@@ -97,7 +97,7 @@ class OptionControls:
             display(first, next(iter(ticked), None), options=by_words(ticked), visible=shown)
 
         self._follow(name, show)
-        return [Markup(html=tag("h3", option.label)), boxes, first]
+        return [stock.text(tag("h3", option.label)), boxes, first]
 
     @_of.register
     def _shape_range(self, option: options.ShapeRange, name: str) -> list[Any]:
@@ -154,4 +154,4 @@ class OptionControls:
             self._set(name, tables_of(Flows.of(self._ensemble, scenario).scenario))
 
         hint = tag("p", "Pin a scenario, then change it below.", "quiet")
-        return [stock.button(option.label, pin, self._store), Markup(html=hint)]
+        return [stock.button(option.label, pin, self._store), stock.text(hint)]

@@ -118,6 +118,11 @@ def plain_button(label: str, pressed: Callable[[Any], Any], **params: Any) -> pn
     return pn.widgets.Button(label=label, on_click=pressed, **(_LOOK | params))
 
 
+def text(html: str = "", **params: Any) -> pn.pane.HTML:
+    """Trusted HTML: whatever came from a user goes through `tag` or `escape` first."""
+    return pn.pane.HTML(html, disable_math=True, **(_LOOK | params))
+
+
 def stack(*objects: Any, **params: Any) -> pn.Column:
     """Controls, one above another."""
     look = {

@@ -7,7 +7,7 @@ from typing import Any
 import panel as pn
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup, Slider
+from dashboard.app.controls.custom import Slider
 from dashboard.app.settings import Table
 from dashboard.app.sidebar.fields import Field, Kind
 from dashboard.app.store import Path, Store
@@ -87,7 +87,7 @@ class Editor(pn.viewable.Viewer):
 
     def _help(self, field: Field) -> Any:
         if (field.help,) not in self._controls:
-            self._controls[(field.help,)] = Markup(html=tag("p", field.help, "quiet"))
+            self._controls[(field.help,)] = stock.text(tag("p", field.help, "quiet"))
         return self._controls[(field.help,)]
 
     def display(self, table: Table) -> None:

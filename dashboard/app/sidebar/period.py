@@ -6,7 +6,7 @@ from typing import Any
 import panel as pn
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup, Slider
+from dashboard.app.controls.custom import Slider
 from dashboard.app.controls.ranges import logarithmic
 from dashboard.app.settings import Settings, Table
 from dashboard.app.store import Store
@@ -34,7 +34,7 @@ class Period(pn.viewable.Viewer):
         )
         store.register(("time", "years"), stock.edited(self._years, self._set_years))
         store.register(("time",), stock.edited(self._rate, self._set_rate))
-        self._note = Markup()
+        self._note = stock.text()
         self._keep = stock.button("Use it for these too", self._keep_rate, store)
         self.column = stock.stack(self._kind, self._years, self._rate, self._note, self._keep)
         store.follow(self._display, "scenario", "own_rate", "charts", "view")
@@ -81,5 +81,7 @@ class Period(pn.viewable.Viewer):
         stock.display(self._kind, "years" if "years" in table else "flow")
         stock.display(self._years, self._last_years, visible="years" in table)
         stock.display(self._rate, rate, visible=shown)
-        stock.assign(self._note, html=tag("p", f"({note})", "quiet"), visible=shown and bool(note))
+        stock.assign(
+            self._note, object=tag("p", f"({note})", "quiet"), visible=shown and bool(note)
+        )
         self._keep.visible = bool(stranded)

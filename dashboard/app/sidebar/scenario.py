@@ -6,7 +6,7 @@ from functools import partial
 import panel as pn
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup, Slider, Upload
+from dashboard.app.controls.custom import Slider, Upload
 from dashboard.app.controls.ranges import logarithmic
 from dashboard.app.downloads import Downloads, File
 from dashboard.app.settings import Settings, Table, owned, tables_of
@@ -77,7 +77,7 @@ class ScenarioControls(pn.viewable.Viewer):
         self._period = Period(ensemble, store)
         self._editors = {name: self._editor(name) for name in ensemble.design.inputs}
         self._vent = VentEditor(ensemble, store, list(self._presets.values()), self._editors)
-        self._sketches = Markup()
+        self._sketches = stock.text()
         self._sketched: object = None
         self._files = pn.Row(
             downloads.button("Save scenario", self._saved),
@@ -173,4 +173,4 @@ class ScenarioControls(pn.viewable.Viewer):
             given = Flows(self._ensemble, scenario).independent
             wanted = [charted[0], *(over for over in charted[1:] if over.period)]
             pictures = [sketch(marginal_of(given[o.name], o)) for o in wanted if o.name in given]
-        self._sketches.html = f'<div class="sketches">{"".join(pictures)}</div>'
+        self._sketches.object = f'<div class="sketches">{"".join(pictures)}</div>'

@@ -7,7 +7,7 @@ from pathlib import Path
 import panel as pn
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup, Upload
+from dashboard.app.controls.custom import Upload
 from dashboard.app.settings import Table
 from dashboard.app.sidebar import fields
 from dashboard.app.sidebar.editor import Editor
@@ -36,7 +36,7 @@ class VentEditor(pn.viewable.Viewer):
         self._raster = Upload(
             store, self._open_raster, label="Open a vent raster", accept=".tif,.tiff,.asc,.gz"
         )
-        self._raster_note = Markup()
+        self._raster_note = stock.text()
         self.inputs: tuple[str, ...] = ()
         self.column = stock.stack()
 
@@ -79,4 +79,4 @@ class VentEditor(pn.viewable.Viewer):
         self._raster.visible = self._raster_note.visible = bool(weights)
         if table and weights:
             size = f"{len(weights[0])} × {len(weights)} cells of {table['cell_size']:.4g} m"
-            self._raster_note.html = tag("p", size, "quiet")
+            self._raster_note.object = tag("p", size, "quiet")

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 import panel as pn
 
-from dashboard.app.controls.custom import Markup
+from dashboard.app.controls import stock
+from dashboard.app.controls.custom import STYLESHEETS
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
 from dashboard.app.views import boxes
@@ -56,7 +57,7 @@ class _Slot:
 
     def __init__(self, plot: Live):
         self.plot = plot
-        self.heading = Markup()
+        self.heading = stock.text()
         pane = pn.pane.Bokeh(plot.figure, sizing_mode="stretch_both", margin=0)
         self.cell = boxes.column("cell", self.heading, pane)
 
@@ -73,7 +74,8 @@ class Canvas(pn.viewable.Viewer):
         self._drawn: tuple[Sheet, Scenery, _Window] | None = None
         self._site: Place | None = None
         self._maps = boxes.column("maps")
-        self._legend = Markup()
+        beside = arranging.legend_css(self._grid, ":host(.lone)")
+        self._legend = stock.text(stylesheets=[*STYLESHEETS, beside])
         self._space = boxes.column("space", self._maps, self._legend)
         self.count = 1
 
@@ -130,7 +132,7 @@ class Canvas(pn.viewable.Viewer):
             else:
                 self._add_slot(own, frame, scenery)
         self._drawn = drawn
-        self._legend.html = legend
+        self._legend.object = legend
         self._arrange(len(layers))
 
     def _arrange(self, count: int) -> None:
@@ -143,7 +145,7 @@ class Canvas(pn.viewable.Viewer):
         if cells != self._maps.objects:
             self._maps.objects = cells
         self._maps.stylesheets = [boxes.CSS, arranging.css(self.count, self._grid, ":host")]
-        self._legend.stylesheets = [arranging.legend_css(self.count, self._grid, ":host")]
+        self._legend.css_classes = ["lone"] if count == 1 else []
         self._space.css_classes = ["space", "several"] if self.count > 1 else ["space"]
 
     def _mark(self, site: Place | None, headings: list[str]) -> None:
@@ -151,4 +153,4 @@ class Canvas(pn.viewable.Viewer):
             self._site = site
             self._slots[0].plot.update([maps.site_layer(site)])
         for slot, html in zip(self._slots, headings, strict=False):
-            slot.heading.html = html
+            slot.heading.object = html

@@ -7,7 +7,6 @@ from typing import Any
 import panel as pn
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup
 from dashboard.app.views.base import Update, setting
 from dashboard.layers.chart import Chart
 from dashboard.plots import markup
@@ -22,7 +21,7 @@ class ChartPane(pn.viewable.Viewer):
         super().__init__()
         self._height = height
         self._prepare = prepare
-        self._heading = Markup()
+        self._heading = stock.text()
         self._holder = stock.stack(height=height)
         self._plot: Live | None = None
         self._shape: object = None
@@ -33,13 +32,13 @@ class ChartPane(pn.viewable.Viewer):
 
     def make(self, chart: Chart) -> Update:
         """Show a chart."""
-        heading = setting(self._heading, html=markup.chart_heading(chart))
+        heading = setting(self._heading, object=markup.chart_heading(chart))
         return heading + Update([partial(self._draw, chart)]) + setting(self._holder, visible=True)
 
     def blank(self, title: str = "", why: str = "") -> Update:
         """Show none, and say why."""
         words = markup.tag("h3", title) + markup.tag("p", why, "quiet")
-        return setting(self._heading, html=words) + setting(self._holder, visible=False)
+        return setting(self._heading, object=words) + setting(self._holder, visible=False)
 
     def _draw(self, chart: Chart) -> None:
         shape = chart.axes, [layer.group for layer in chart.layers]

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup
 from dashboard.app.downloads import Downloads, File
 from dashboard.app.jobs import Pending
 from dashboard.app.settings import Settings
@@ -45,8 +44,8 @@ class MapView(View):
         self._site = SiteLine(self.ensemble, store)
         self._charts = SiteCharts(self.ensemble, store)
         self._places = PlacesTable(self.ensemble, store)
-        self._sentence = Markup()
-        self._caveats = Markup(styles={"flex": "1 1 400px"})
+        self._sentence = stock.text()
+        self._caveats = stock.text(styles={"flex": "1 1 400px"})
         self._aside = boxes.column("aside", self._places, self._charts)
         self._made: tuple[_Asked, Sheet] | None = None
         self._charted: object = None
@@ -95,8 +94,8 @@ class MapView(View):
         is_places = settings.view == PLACES
         return (
             self._canvas.make(sheet, settings, resting, headed=len(sheet.frames) > 1)
-            + setting(self._sentence, html=markup.tag("h2", sheet.sentence))
-            + setting(self._caveats, html=markup.caveats(sheet.caption, credit))
+            + setting(self._sentence, object=markup.tag("h2", sheet.sentence))
+            + setting(self._caveats, object=markup.caveats(sheet.caption, credit))
             + setting(self._aside, visible=is_places or settings.shows_charts)
             + setting(self._places.column, visible=is_places)
             + setting(self._charts.column, visible=settings.shows_charts)

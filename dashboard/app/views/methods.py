@@ -9,7 +9,6 @@ import pandas as pd
 from bokeh import models
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup
 from dashboard.app.settings import Settings, Table
 from dashboard.app.sidebar.fields import as_text, numbers
 from dashboard.app.store import Store
@@ -111,11 +110,11 @@ class MethodsView(View):
     def __init__(self, workspace: Workspace, store: Store):
         super().__init__(workspace, store)
         self._panes = ChartPane(360, self._let_drag), ChartPane(150)
-        self._scores = Markup()
+        self._scores = stock.text()
         self._drawn: list[float] = []
         self.layout = boxes.column(
             "view",
-            Markup(html=markup.tag("h2", "How the methods work, on the papers’ examples")),
+            stock.text(markup.tag("h2", "How the methods work, on the papers’ examples")),
             boxes.column("pair", stock.stack(*self._panes), self._scores),
         )
 
@@ -180,11 +179,11 @@ class MethodsView(View):
         """The points stay, so that they can be dragged to where they will do."""
         points = tuple(x for x in _points(settings.values) if not isinstance(x, str))
         charts = self._charts(settings.values, points[:MAX_EXAMPLE_POINTS], None)
-        return charts + setting(self._scores, html="")
+        return charts + setting(self._scores, object="")
 
     def make(self, settings: Settings, fit: Fit, resting: bool) -> Update:
         values = settings.values
         design = _design(values)
         prediction = _emulate(values["example"], _emulator(values), design)[0]
-        scores = setting(self._scores, html=_scores(values["example"], design))
+        scores = setting(self._scores, object=_scores(values["example"], design))
         return self._charts(values, design, prediction) + scores

@@ -7,7 +7,7 @@ import panel as pn
 import xarray as xr
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup, Upload
+from dashboard.app.controls.custom import Upload
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
 from dashboard.app.views.base import Update, setting
@@ -46,16 +46,14 @@ class PlacesTable(pn.viewable.Viewer):
         super().__init__()
         self._ensemble = ensemble
         self._store = store
-        self._table = Markup()
+        self._table = stock.text()
         actions = pn.Row(
             Upload(store, self._add, label="Add places", accept=".csv,.tsv,.txt,.xlsx"),
             stock.button("Remove added", lambda: store.change(places=()), store),
             sizing_mode="stretch_width",
             styles={"gap": "6px"},
         )
-        self.column = stock.stack(
-            self._table, actions, Markup(html=markup.tag("p", _HELP, "quiet"))
-        )
+        self.column = stock.stack(self._table, actions, stock.text(markup.tag("p", _HELP, "quiet")))
 
     def __panel__(self) -> pn.Column:
         return self.column
@@ -72,12 +70,12 @@ class PlacesTable(pn.viewable.Viewer):
 
     def blank(self) -> Update:
         """With no figures."""
-        return setting(self._table, html="")
+        return setting(self._table, object="")
 
     def make(self, mapped: MapProduct, settings: Settings, fit: Fit, scenario: Scenario) -> Update:
         """A row for each place."""
         if not (settings.places or self._ensemble.landmarks.places):
             return self.blank()
         places = places_product(mapped, settings).compute(fit, scenario)
-        update = setting(self._table, html=_html(places))
+        update = setting(self._table, object=_html(places))
         return replace(update, draft=bool(places.attrs.get("draft")))

@@ -6,7 +6,6 @@ from functools import partial
 import panel as pn
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
 from dashboard.app.views import boxes
@@ -38,7 +37,7 @@ class SiteCharts(pn.viewable.Viewer):
         self._ensemble = ensemble
         self._store = store
         self._panes = {kind: ChartPane() for kind in SITE_PRODUCTS}
-        self._keys = Markup()
+        self._keys = stock.text()
         names = {name: over.label for name, over in ensemble.design.inputs.items()}
         self._axes = [
             stock.select(label, names, partial(self._chart_by, axis))
@@ -68,7 +67,7 @@ class SiteCharts(pn.viewable.Viewer):
 
     def blank(self) -> Update:
         """With no chart."""
-        return sum((pane.blank() for pane in self._panes.values()), setting(self._keys, html=""))
+        return sum((pane.blank() for pane in self._panes.values()), setting(self._keys, object=""))
 
     def make(self, mapped: MapProduct, settings: Settings, fit: Fit, scenario: Scenario) -> Update:
         """Each chart, or why there is none."""
@@ -86,4 +85,4 @@ class SiteCharts(pn.viewable.Viewer):
             chart = product.chart(data, self._ensemble)
             update += pane.make(chart)
             keys |= chart.keys
-        return update + setting(self._keys, html=markup.keys(keys))
+        return update + setting(self._keys, object=markup.keys(keys))

@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import suppress
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Markup
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
 from dashboard.app.views.base import Update, setting
@@ -32,7 +31,7 @@ class SiteLine:
             placeholder="latitude, longitude" if ensemble.grid.crs else "easting, northing",
             **_BESIDE,
         )
-        self.answer = Markup(styles={"flex": "9 1 320px"}, align="center")
+        self.answer = stock.text(styles={"flex": "9 1 320px"}, align="center")
         self.choosers = self._picker, self._typed
         store.follow(self._display, "site", "places")
 
@@ -70,12 +69,12 @@ class SiteLine:
     def make(self, sheet: Sheet, site: Place | None, bounds: str = "") -> Update:
         """With several maps, each has the site's value over it."""
         if site is None or not sheet.frames[0].name:
-            return setting(self.answer, html="")
+            return setting(self.answer, object="")
         answer = self._where(site)
         if len(sheet.frames) == 1:
             answer += f": {sheet.frames[0].say(site.x, site.y)}"
         words = f"{tag('span', answer, 'answer')} {tag('span', bounds, 'quiet')}"
-        return setting(self.answer, html=f'<p role="status">{words}</p>')
+        return setting(self.answer, object=f'<p role="status">{words}</p>')
 
 
 def bounds_at(site: Place, product: MapProduct, fit: Fit, scenario: Scenario) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard.app.controls.custom import Markup
+from dashboard.app.controls import stock
 from dashboard.app.downloads import Downloads, File
 from dashboard.app.jobs import Pending
 from dashboard.app.settings import Settings
@@ -62,8 +62,8 @@ class ValidationView(View):
 
     def __init__(self, workspace: Workspace, store: Store):
         super().__init__(workspace, store)
-        self._intro = Markup()
-        self._tables = Markup()
+        self._intro = stock.text()
+        self._tables = stock.text()
         self._panes = [ChartPane() for _ in range(4)]
         self._canvas = Canvas(workspace, store)
         about = f"root mean square error of the mean {self.ensemble.quantity.noun}"
@@ -71,11 +71,11 @@ class ValidationView(View):
             "view",
             self._tables,
             boxes.column("charts", *self._panes),
-            Markup(html=markup.tag("h3", f"Where each method errs: {about}")),
+            stock.text(markup.tag("h3", f"Where each method errs: {about}")),
             boxes.row("beside tall", self._canvas),
         )
         title = markup.tag("h2", "How well each method predicts runs that it has not seen")
-        self.layout = boxes.column("view", Markup(html=title), self._intro, self._results)
+        self.layout = boxes.column("view", stock.text(title), self._intro, self._results)
 
     def _job(self, lane: str, key: object, label: str, work: Any) -> Any:
         return self.workspace.jobs.result(lane, key, label, work, self.store)
@@ -115,12 +115,12 @@ class ValidationView(View):
         return h_crit
 
     def _saying(self, text: str) -> Update:
-        return setting(self._intro, html=markup.tag("p", text, "quiet"))
+        return setting(self._intro, object=markup.tag("p", text, "quiet"))
 
     def blank(self, settings: Settings, why: str = "") -> Update:
         return (
             self._saying(why)
-            + setting(self._tables, html="")
+            + setting(self._tables, object="")
             + setting(self._results, visible=False)
         )
 
@@ -152,7 +152,7 @@ class ValidationView(View):
             "P(zero) near 1; for the other scores, lower is better."
         )
         keys = markup.keys(method_keys(scored))
-        update += setting(self._tables, html=f'<div class="tables">{html}</div>{keys}')
+        update += setting(self._tables, object=f'<div class="tables">{html}</div>{keys}')
         for pane, chart in zip(self._panes, drawn, strict=True):
             update += pane.make(chart)
         errors = Sheet("", [each.errors for each in scored.values()])
