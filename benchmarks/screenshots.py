@@ -18,7 +18,7 @@ if __name__ == "__main__":
     with chromium() as browser, serving() as (url, _):
         visitor = Visitor(browser, url)
         visitor.page.set_default_timeout(900_000)
-        save("export", visitor.settled().download("Download PNG").path().read_bytes(), 620)
+        save("export", visitor.settled().download("PNG image").path().read_bytes(), 620)
         for view in "Confidence", "Compare", "Validation", "Methods", "Hazard":
             visitor.open(view)
             visitor.page.wait_for_timeout(1000)

@@ -32,8 +32,6 @@ def verdict(row: Any) -> tuple[str, str]:
 def _weightiest(attrs: Mapping[str, Any]) -> str:
     """The data's own warning is always there. Another joins it only if it weighs as much."""
     share = attrs["share_outside_design"]
-    if attrs.get("draft"):
-        return "A quick draft, which can miss rare flows."
     if share >= _WEIGHTY_SHARE:
         return f"The hazard may be higher: {percent(share)} of these flows were not simulated."
     if attrs["assumptions"].startswith(DESIGN_RANGES):

@@ -4,6 +4,7 @@ from math import ceil
 
 from emulation.ensemble.geometry import Grid
 
+_LEFT = 0.8  # About how much of a space's height its headings and legend leave to the maps.
 PHONE = "(max-width: 599px)"
 
 
@@ -33,10 +34,10 @@ def css(count: int, grid: Grid, selector: str) -> str:
 
     On a phone, several maps are two abreast at most, and the page scrolls.
     """
-    rules = [
-        f"@container (min-aspect-ratio: {start:.4f}) {{ {selector} {{ --columns: {across} }} }}"
-        for across, start in _steps(count, grid).items()
-    ]
+    rules = []
+    for across, start in _steps(count, grid).items():
+        query = f"@container (min-aspect-ratio: {_LEFT * start:.4f})"
+        rules.append(f"{query} {{ {selector} {{ --columns: {across} }} }}")
     if count > 1:
         across = 2 if aspect(grid) < 1.3 else 1
         height = f"{96 / across / max(aspect(grid), 0.5):.0f}vw"

@@ -46,7 +46,6 @@ def _word(across: str, up: str, size: int) -> dict[str, Any]:
             "text_baseline": up.replace("center", "middle"),
             "text_font_size": f"{size}px",
             "text_color": INK,
-            "text_font": FONT,
         },
         "matplotlib": {
             "horizontalalignment": across,
@@ -78,6 +77,8 @@ def _on_screen(is_dial: bool, plot: Any, _: hv.Overlay) -> None:
     for renderer in figure.renderers:
         for part in {"line_color", "fill_color"} & set(renderer.glyph.properties()):
             setattr(renderer.glyph, part, {"field": "colour"})
+        if isinstance(renderer.glyph, models.Text):
+            renderer.glyph.text_font = {"value": FONT}
     bins = [renderer for renderer in figure.renderers if renderer.name == "Bin"]
     figure.toolbar.tools = [models.HoverTool(renderers=bins, tooltips="@text")]
     figure.grid.grid_line_color = None if is_dial else _GRID

@@ -40,9 +40,10 @@ def _letter(character: str) -> float:
     return 0.66 if character.islower() or character.isdigit() else 0.8
 
 
-def _width(text: str, bold: bool) -> float:
+def _half_size(text: str, bold: bool) -> Array:
     """With its padding, and no less than in the widest of the usual fonts."""
-    return sum(map(_letter, text)) * (1.1 if bold else 1) + 0.4
+    width = sum(map(_letter, text)) * (1.1 if bold else 1) + 0.4
+    return np.array([width, HEIGHT]) / 2
 
 
 class Placer:
@@ -69,27 +70,25 @@ class Placer:
         overlaps = np.where(first < last, last, 0)
         return np.maximum(overlaps.max(axis=1, initial=0), edges.max(axis=1))
 
-    def _best(self, text: str, points: Array, sides: Array, bold: bool, floors: Array) -> Label:
-        """The first of the candidates that need the least zoom, given the least that each may."""
-        half = np.array([_width(text, bold), HEIGHT]) / 2
-        offsets = sides * (half + GAP)
-        zooms = np.maximum(self._clear_from(points, offsets, half), floors)
-        best = int(np.argmin(zooms if bold else np.maximum(zooms, self._enough)))
-        box = np.r_[points[best], offsets[best], half, zooms[best]]
-        self._boxes = np.vstack([self._boxes, box])
-        (x, y), (side, up) = points[best].tolist(), sides[best].tolist()
-        return Label(text, x, y, side, up, min(float(zooms[best]), 1e30))
+    def _add(self, text: str, point: Array, side: Array, half: Array, zoom: float) -> Label:
+        self._boxes = np.vstack([self._boxes, np.r_[point, side * (half + GAP), half, zoom]])
+        (x, y), (across, up) = point.tolist(), side.tolist()
+        return Label(text, x, y, across, up, min(float(zoom), 1e30))
 
     def beside(self, text: str, point: tuple[float, float], may_cover: bool) -> Label:
         """Place a name on its point if it `may_cover` it, or else by it: outward, if it can be."""
         outward = 1 if point[0] > self._corners[:, 0].mean() else -1
         sides = np.array([(0, 0), *_BESIDE] if may_cover else _BESIDE) * (outward, 1)
-        return self._best(text, np.tile(point, (len(sides), 1)), sides, False, np.zeros(1))
+        points, half = np.tile(point, (len(sides), 1)), _half_size(text, bold=False)
+        zooms = self._clear_from(points, sides * (half + GAP), half)
+        best = np.argmin(np.maximum(zooms, self._enough))
+        return self._add(text, points[best], sides[best], half, zooms[best])
 
     def on_any(self, text: str, points: Array, avoided: Array) -> Label:
         """Place bold words on the clearest of some points, and never over an `avoided` one."""
-        half = np.array([_width(text, True), HEIGHT]) / 2
+        half = _half_size(text, bold=True)
         with np.errstate(divide="ignore"):
             clearing = (half / np.abs(points[:, None] - avoided)).min(axis=-1)
-        floors = clearing.max(axis=1, initial=0)
-        return self._best(text, points, np.zeros(points.shape, int), True, floors)
+        zooms = np.maximum(self._clear_from(points, 0 * points, half), clearing.max(1, initial=0))
+        best = np.argmin(zooms)
+        return self._add(text, points[best], np.zeros(2, int), half, zooms[best])

@@ -36,7 +36,7 @@ def letter(plot: Any, layer: hv.Labels) -> None:
         y_offset=transform("up", _times(-EM)),
         text_baseline="middle",
         text_color=INK,
-        text_font=FONT,
+        text_font={"value": FONT},
         text_font_size=f"{EM}px",
         background_fill_color="white",
         background_fill_alpha=0.72,

@@ -70,5 +70,6 @@ class Comparison(MapProduct):
             return frames
         other = self.contrasted if self.contrasted in names[1:] else names[-1]
         contrast = self.frame(by_method[other], self.contrast, ensemble)
-        title = f"{other} {contrast.title}"
+        sign = "÷" if self.contrast == "ratio" else "−"
+        title = f"{METHODS[other].title} {sign} {METHODS[names[0]].title}"
         return [*frames, replace(contrast, title=title, note="Purple is more; green is less.")]

@@ -63,7 +63,7 @@ class _Slot:
 
 
 class Canvas(pn.viewable.Viewer):
-    """With their legend."""
+    """The maps of a sheet, and their legend."""
 
     def __init__(self, workspace: Workspace, store: Store):
         super().__init__()
@@ -125,10 +125,9 @@ class Canvas(pn.viewable.Viewer):
         self._dress(scenery)
         for index, (frame, own) in enumerate(zip(sheet.frames, layers, strict=True)):
             if index < len(self._slots):
-                self._slots[index].plot.update(own)
-                self._slots[index].plot.figure.hover[0].tooltips = on_screen.tooltip(
-                    frame.scale.kind
-                )
+                plot = self._slots[index].plot
+                plot.update(own)
+                plot.figure.hover[0].tooltips = on_screen.tooltip(frame.scale.kind)
             else:
                 self._add_slot(own, frame, scenery)
         self._drawn = drawn
