@@ -1,6 +1,8 @@
 """Styling and rendering with both of HoloViews' back ends."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -18,9 +20,21 @@ def load(backend: str) -> None:
     import_module(f"holoviews.plotting.{_MODULES[backend]}")
 
 
+@contextmanager
+def _using(backend: str) -> Iterator[None]:
+    """HoloViews would mix the defaults of its current back end into another's options."""
+    with _LOCK, disable_pipeline():
+        before = hv.Store.current_backend
+        hv.Store.current_backend = backend
+        try:
+            yield
+        finally:
+            hv.Store.current_backend = before
+
+
 def rendered(value: Any, backend: str, **target: Any) -> Any:
     """The back end's own figure, of a value that was styled once that back end was loaded."""
-    with _LOCK, disable_pipeline():
+    with _using(backend):
         return hv.Store.renderers[backend].get_plot(value, **target).state
 
 
@@ -31,8 +45,8 @@ def styled(
     **both: Any,
 ) -> Any:
     """A copy with the options that both share, and with each one's own."""
-    with _LOCK, disable_pipeline():
-        for backend, own in (BOKEH, bokeh), (MATPLOTLIB, matplotlib):
-            if backend in hv.Store.loaded_backends():
+    for backend, own in (BOKEH, bokeh), (MATPLOTLIB, matplotlib):
+        if backend in hv.Store.loaded_backends():
+            with _using(backend):
                 element = element.opts(backend=backend, clone=True, **both, **(own or {}))
     return element

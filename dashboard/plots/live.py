@@ -66,7 +66,11 @@ class Live:
     def update(self, layers: Sequence[Layer]) -> None:
         """Show other values in some of its layers."""
         for source, layer in zip(self.sources(layers), layers, strict=True):
-            source.data = columns(layer)
+            data = columns(layer)
+            if any(
+                map(len, (*data.values(), *source.data.values()))
+            ):  # Else it would only repaint.
+                source.data = data
 
     def share(self, layers: Sequence[Layer], other: "Live") -> None:
         """Take some layers' data from another plot, so that they are sent and updated once."""

@@ -68,7 +68,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "Sea": {
         "alpha": SEA_VEIL,
         "bokeh": {"fill_color": SEA, "line_color": None},
-        "matplotlib": {"facecolor": SEA, "linewidth": 0},
+        "matplotlib": {"color": SEA, "facecolor": SEA, "linewidth": 0},
     },
     "Coast": _line(1.2, 1),
     "Levels": _words("bold"),

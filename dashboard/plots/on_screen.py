@@ -63,7 +63,7 @@ def finish(ensemble: Ensemble, kind: str, plot: Any, _: hv.Overlay) -> None:
     figure = plot.state
     for renderer in figure.renderers:
         # Bokeh has a second canvas for these, which it need not paint when only values change.
-        renderer.level = "glyph" if renderer.name in ("Cells", "Contours", "Levels") else "overlay"
+        renderer.level = "glyph" if renderer.name in ("Cells", "Contours") else "overlay"
     cells = [renderer for renderer in figure.renderers if renderer.name == "Cells"]
     wheel = models.WheelZoomTool(zoom_on_axis=False)
     figure.toolbar.update(

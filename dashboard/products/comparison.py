@@ -68,7 +68,7 @@ class Comparison(MapProduct):
         ]
         if len(names) == 1:
             return frames
-        other = self.contrasted if self.contrasted in names[1:] else names[-1]
+        other = next((name for name in names[1:] if name == self.contrasted), names[-1])
         contrast = self.frame(by_method[other], self.contrast, ensemble)
         sign = "÷" if self.contrast == "ratio" else "−"
         title = f"{METHODS[other].title} {sign} {METHODS[names[0]].title}"

@@ -2,6 +2,7 @@ import io
 import json
 from xml.etree import ElementTree
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
 import pyogrio
@@ -17,6 +18,7 @@ from dashboard.export import figure
 from dashboard.export.formats import CHART_FORMATS, MAP_FORMATS
 from dashboard.export.table import csv
 from dashboard.layers.palette import PALETTE, indices
+from dashboard.plots.backends import BOKEH, MATPLOTLIB, load
 from dashboard.products import CHARTS, MAPS
 from emulation import hazard
 from emulation.ensemble.geometry import Place
@@ -58,6 +60,17 @@ def test_the_picture_puts_a_cell_where_it_is(fit):
         across, up = axes.transData.transform((grid.x[column], grid.y[row])) * 300 / axes.figure.dpi
         drawn = picture.getpixel((int(across), int(picture.height - up)))
         assert drawn[:3] == rgb(PALETTE[colours[row, column]])
+
+
+@pytest.mark.parametrize("current", [BOKEH, MATPLOTLIB])
+def test_the_sea_is_pale_whichever_back_end_holoviews_is_using(fit, monkeypatch, current):
+    for backend in BOKEH, MATPLOTLIB:
+        load(backend)
+    monkeypatch.setattr(hv.Store, "current_backend", current)
+    picture = Image.open(io.BytesIO(plot(fit).render("png")))
+    offshore = picture.getpixel((picture.width // 5, picture.height // 8))
+    assert offshore[:3] == pytest.approx((239, 241, 243), abs=2)
+    assert hv.Store.current_backend == current
 
 
 @pytest.mark.parametrize("product", MAPS)
