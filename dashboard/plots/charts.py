@@ -24,11 +24,17 @@ def _line(width: float, dash: str = "solid", alpha: float = 1) -> dict[str, Any]
     }
 
 
+def _fill(plot: Any, areas: hv.Polygons) -> None:
+    """HoloViews would take the colours for values, and give them colours of its own."""
+    colours = [shape["colour"] for shape in areas.data]
+    plot.handles["artist"].set(array=None, facecolor=colours)
+
+
 def _area(alpha: float) -> dict[str, Any]:
     return {
         "alpha": alpha,
         "bokeh": {"line_alpha": 0},
-        "matplotlib": {"facecolor": "colour", "linewidth": 0},
+        "matplotlib": {"linewidth": 0, "hooks": [_fill]},
     }
 
 

@@ -125,6 +125,13 @@ def test_a_chart_of_a_site_that_no_run_reached_says_so(fit, product):
     assert "Unknown: no run reached here" in " ".join(ElementTree.fromstring(svg).itertext())
 
 
+@pytest.mark.parametrize(
+    ("product", "darkest"), [("curve", "#a3201d"), ("disaggregation", "#960826")]
+)
+def test_a_charts_areas_have_their_own_colours(fit, product, darkest):
+    assert f"fill: {darkest}".encode() in plot(fit, product, at="Plymouth").render("svg")
+
+
 def test_kml_puts_every_cell_in_its_own_band(fit, tmp_path):
     result, grid = plot(fit, "confidence"), fit.ensemble.grid
     result.save(tmp_path / "map.kml")
