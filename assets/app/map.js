@@ -21,6 +21,11 @@ class GhautMap {
     this.addKeyboard();
     this.addButtons();
     view.canvas_view.events_el.style.touchAction = "var(--touch, none)";
+    // Bokeh misses a change of size that comes with new text beside the plot.
+    new ResizeObserver(([{ contentRect: { width, height } }]) => {
+      const missed = Math.abs(width - this.plot.outer_width) > 1 || Math.abs(height - this.plot.outer_height) > 1;
+      if (missed && width && !view.is_destroyed) view.invalidate_layout();
+    }).observe(view.el);
   }
 
   named(name) {
