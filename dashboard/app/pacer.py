@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from bokeh.document import Document
+from bokeh.models import ColumnDataSource
 from panel.io import hold
 from panel.io.state import set_curdoc
 
@@ -17,6 +18,11 @@ Show = Callable[[], int | None]
 
 _POOL = ThreadPoolExecutor(2, "frames")
 _SLOW_MS = 400
+
+
+def _changes_data(event: object) -> bool:
+    """These go last. New text repaints the plots at once, which fails on half-read data."""
+    return isinstance(getattr(event, "model", None), ColumnDataSource)
 
 
 class Pacer:
@@ -63,6 +69,7 @@ class Pacer:
         with set_curdoc(self._document), hold(self._document):
             self._again = future.result()()
             self._beacon.frame = [self._number, not (self._again or self._wanted)]
+            self._document.callbacks._held_events.sort(key=_changes_data)
         if self._wanted:
             self.request()
 

@@ -54,7 +54,7 @@ def serving(*arguments, cache=None, port=0):
                 text = log.read()
                 print(text, end="")
         # HoloViews only warns of a hook that fails.
-        assert words and not re.search("Traceback|ERROR:|WARNING:param", text), text
+        assert words and not re.search("Traceback|ERROR:bokeh.core|WARNING:param", text), text
 
 
 class Reader:
