@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import accuracy, browser, controls, ensembles, speed
+from benchmarks import accuracy, browser, controls, decisions, ensembles, speed
 from benchmarks.measure import command, heading, row
 from emulation import Ensemble, Fit, bundled
 from emulation.grid.methods import EMULATORS
@@ -87,6 +87,19 @@ class Suite:
     def page(self) -> None:
         heading("Montserrat in Chromium")
         browser.page(self._stored("montserrat", *EMULATORS), TARGETS)
+
+    def zones(self) -> None:
+        decisions.accuracy(Fit.open(self._stored()))
+
+    def risk(self) -> None:
+        for name in bundled.NAMES:
+            heading(f"Zones and risk on {name}")
+            decisions.speed(self._stored(name), self.folder)
+        for name, size in ("small", (40, 50)), ("large", (250, 400)):
+            heading(f"Zones and risk on a {name} made-up volcano")
+            ensembles.cone(*size).save(source := self.folder / "other-ensemble.nc")
+            command("fit", source, "-o", path := self.folder / "other-fit.nc")
+            decisions.speed(path, self.folder)
 
     def controls(self) -> None:
         heading("The page's own parts, against the stock ones")

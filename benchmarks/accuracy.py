@@ -23,7 +23,7 @@ FAR_CELLS = 12
 TARGETS = {"montserrat": (0.73, 0.0053), "colima": (0.31, 0.0061)}
 
 
-def _pareto_weights(runs: Ensemble) -> np.ndarray:
+def pareto_weights(runs: Ensemble) -> np.ndarray:
     weights = runs.design.values["volume"] ** -0.64
     return weights / weights.sum()
 
@@ -37,7 +37,7 @@ def _chances(fit: Fit, runs: Ensemble, method: str) -> np.ndarray:
 
 def _hazard(runs: Ensemble, chances: np.ndarray, cells: np.ndarray) -> list[np.ndarray]:
     """At each of HEIGHTS, the emulated and the counted Pareto-weighted share of runs above it."""
-    weights = _pareto_weights(runs)
+    weights = pareto_weights(runs)
     return [
         weights @ np.array([p[:, cells], runs.output[:, cells] > np.float32(height)])
         for p, height in zip(chances, HEIGHTS, strict=True)
@@ -46,7 +46,7 @@ def _hazard(runs: Ensemble, chances: np.ndarray, cells: np.ndarray) -> list[np.n
 
 def _far_chance(runs: Ensemble, chances: np.ndarray, cells: np.ndarray) -> float:
     far = np.array([ndimage.distance_transform_edt(~(run > 0)) > FAR_CELLS for run in runs.output])
-    return float((_pareto_weights(runs) @ (chances * far)[:, cells]).mean())
+    return float((pareto_weights(runs) @ (chances * far)[:, cells]).mean())
 
 
 def _reporter(method: str) -> Callable[..., None]:

@@ -18,7 +18,7 @@ DRAG = Path(__file__).with_name("drag.js").read_text()
 RETYPE = Path(__file__).with_name("retype.js").read_text()
 
 
-def _slider(visitor: Visitor) -> Locator:
+def threshold_slider(visitor: Visitor) -> Locator:
     return visitor.page.get_by_role("slider", name="Critical height")
 
 
@@ -58,7 +58,7 @@ def page(path: Path, targets: Targets) -> None:
                 "s",
                 targets.get("serve"),
             )
-            waits = _slider(visitor.settled()).evaluate(DRAG, 6)
+            waits = threshold_slider(visitor.settled()).evaluate(DRAG, 6)
             row(
                 "Page: slider to repainted map, median",
                 np.median(waits),
@@ -96,7 +96,7 @@ def page(path: Path, targets: Targets) -> None:
                 visitor.open("Compare")
                 row(
                     "Page: slider in Compare, four methods, median",
-                    np.median(_slider(visitor).evaluate(DRAG, 6)),
+                    np.median(threshold_slider(visitor).evaluate(DRAG, 6)),
                     "ms",
                     300,
                 )
@@ -112,11 +112,11 @@ def visitors(path: Path, count: int = 10, seconds: int = 120) -> None:
     with chromium() as browser, serving(path) as (url, process):
         server = psutil.Process(process.pid)
         first = Visitor(browser, url).settled()
-        _slider(first).evaluate(DRAG, 2)
+        threshold_slider(first).evaluate(DRAG, 2)
         row("Server memory with one visitor", server.memory_info().rss / 1e9, "GB")
         crowd = [first, *(Visitor(browser, url).settled() for _ in range(count - 1))]
         script = f"(slider, seconds) => {{ window.waits = ({DRAG})(slider, seconds) }}"
-        for slider in [_slider(visitor).element_handle() for visitor in crowd]:
+        for slider in [threshold_slider(visitor).element_handle() for visitor in crowd]:
             slider.evaluate(script, seconds)
         peak, end, cpu = 0, time.monotonic() + seconds, sum(server.cpu_times()[:2])
         while time.monotonic() < end:

@@ -13,10 +13,11 @@ from dashboard import products
 from dashboard import terrain as terrains
 from dashboard.export.result import Result
 from dashboard.plots.scenery import Scenery
-from emulation import Fit, InputError, Scenario, files
+from dashboard.products.subjects import Subjects
+from emulation import Fit, Scenario, Zone, files
 from emulation.ensemble.geometry import Place
 from emulation.hazard.locating import Site, find_site
-from emulation.scenario.section import validated
+from emulation.risk import Exposure, Vulnerability
 
 
 def plot(
@@ -27,6 +28,10 @@ def plot(
     at: Site | None = None,
     method: str | Sequence[str] = (),
     places: Sequence[Place] = (),
+    zones: Sequence[Zone] = (),
+    exposure: Exposure | None = None,
+    vulnerability: Vulnerability | None = None,
+    evacuate: Sequence[Zone | str] = (),
     dem: files.PathLike | None = None,
     terrain: bool = False,
     labels: bool = True,
@@ -34,20 +39,18 @@ def plot(
 ) -> Result:
     """Any product, which a notebook shows with its coast, legend and caveats.
 
-    `at` is the site of a site's chart: a place's name, or (x, y). `dem` is a raster of elevations,
+    `at` is the site of a site's chart: a zone, a name, or (x, y). `dem` is a raster of elevations,
     and `terrain` fetches one. `options` are the product's own, as on the command line.
     """
-    ensemble, kind = fit.ensemble, products.named(product)
-    if (at is not None) != ("site" in kind.model_fields):
-        raise InputError(f"The {product} product {'needs' if at is None else 'takes no'} `at`.")
-    shared = {
-        "methods": [method] if isinstance(method, str) else method,
-        "site": at and find_site(ensemble, at, places),
-        "extra": places,
-    }
-    chosen = validated(kind, kind.own(shared) | options)
+    ensemble = fit.ensemble
+    site = None if at is None else find_site(ensemble, at, places, zones)
+    subjects = Subjects(site, places, zones, exposure, evacuate)
+    options["methods"] = [method] if isinstance(method, str) else method
+    if vulnerability:
+        options["vulnerability"] = vulnerability.points
+    chosen = subjects.product(products.named(product), ensemble, options, "`{}`".format)
     relief = terrains.chosen(ensemble, Path(dem) if dem else None, terrain)
-    scenery = Scenery(ensemble, tuple(places), relief, labels)
+    scenery = Scenery(ensemble, tuple(places), relief, labels, subjects.drawn(ensemble))
     return Result.of(chosen, fit, scenario or Scenario.default(ensemble), scenery)
 
 
@@ -90,7 +93,7 @@ def explore(
     from dashboard.app.workspace import Workspace
 
     listening = server.Listening.at("127.0.0.1", port, [proxy] if proxy else [])
-    relief = terrains.relief.of(fit.ensemble, Path(dem) if dem else None)
+    relief = terrains.chosen(fit.ensemble, Path(dem) if dem else None, False)
     workspace = Workspace.of(fit, scenario, relief, None)
     started = Future[Any]()
 

@@ -1,4 +1,4 @@
-"""Write each demonstration's coastline, places, presets and dry cut into its ensemble.nc."""
+"""Write each demonstration's coastline, places, zones, presets and dry cut into its ensemble.nc."""
 
 import json
 
@@ -9,6 +9,7 @@ from emulation.ensemble.geometry import Landmarks
 from emulation.ensemble.readers import titan2d
 from emulation.ensemble.readers.coastline import read_coastline
 from emulation.ensemble.readers.places import read_places
+from emulation.ensemble.readers.zones import read_zones
 from emulation.ensemble.record import Record
 
 CREDIT = "Coastline: GSHHG (Wessel and Smith). Places: GeoNames, Wikipedia; valleys model-placed."
@@ -45,7 +46,8 @@ def attributes(name: str) -> dict[str, object]:
     grid = runs.grid
     places, _ = read_places((folder / "places.csv").read_bytes(), "places.csv", grid)
     coast = read_coastline(folder / "coastline.geojson", grid)
-    return attrs | Landmarks(None, *coast, places, CREDIT).to_attrs()
+    zones, _ = read_zones(folder / "zones.geojson", grid)
+    return attrs | Landmarks(None, *coast, places, CREDIT, zones=zones).to_attrs()
 
 
 if __name__ == "__main__":

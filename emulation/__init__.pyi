@@ -1,5 +1,8 @@
 from . import hazard as hazard
+from . import risk as risk
 from .ensemble.model import Ensemble as Ensemble
+from .ensemble.readers.zones import read_zones as read_zones
+from .ensemble.zones import Zone as Zone
 from .errors import InputError as InputError
 from .gasp.censored import CensoredGasp as CensoredGasp
 from .gasp.classical import Gasp as Gasp

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+# No ensemble could support a ceiling lower than this.
+LEAST_CHANCE = 1e-6
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SYMBOLS = {"m3": "m³", "m2": "m²", "degree": "°", "1": ""}
 
@@ -53,8 +55,18 @@ def percent(p: float) -> str:
     return "under 0.0001%" if 0 < p < 1e-6 else f"{rounded(100 * p)}%"
 
 
+def one_in(p: float) -> str:
+    """Such as "1 in 100"."""
+    return "too small to estimate" if p < LEAST_CHANCE else f"1 in {rounded(1 / p)}"
+
+
 def both_ways(p: float) -> str:
-    """Such as "1%, 1 in 100". No ensemble could support a ceiling of 1 in a million."""
-    if p < 1e-6:
-        return "too small to estimate"
-    return f"{percent(min(p, 0.999))}, 1 in {rounded(1 / p)}"
+    """Such as "1%, 1 in 100"."""
+    return one_in(p) if p < LEAST_CHANCE else f"{percent(min(p, 0.999))}, {one_in(p)}"
+
+
+def amount(value: float) -> str:
+    """A count that may have a fraction: whole from 10 up, and to two figures below that."""
+    if 0 < value < 1e-6:
+        return "under 0.000001"
+    return f"{value:,.0f}" if value >= 10 else rounded(value)

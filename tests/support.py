@@ -65,6 +65,16 @@ def cones(runs, ranges, side=30):
     return ensemble_of(np.where(height < 0.02, 0, height), values, ranges)
 
 
+def fans(runs=200):
+    """Flows that thin to nothing 30° each side of their direction, from the middle of 30 cells."""
+    ranges = {"direction": (0.0, 360.0), "volume": (1e5, 1e7)}
+    values = planned(ranges, runs)
+    x, y = 100.0 * np.indices((30, 30))[::-1] - 1450
+    off = (np.degrees(np.arctan2(x, y)) - values["direction"][:, None, None] + 180) % 360 - 180
+    depth = (values["volume"][:, None, None] / 1e5) ** 0.1 * 20 * (1 - np.abs(off) / 30)
+    return ensemble_of(depth.clip(0), values, ranges)
+
+
 ARRIVALS = {"pace": (10.0, 30.0), "supply": (600.0, 2400.0)}
 DISTANCE = 50 + 100 * np.hypot(*np.indices((20, 28)))
 

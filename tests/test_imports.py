@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import ROOT
 
-ORDER = ["gasp", "ensemble", "grid", "scenario", "hazard"]
+ORDER = ["gasp", "ensemble", "grid", "scenario", "hazard", "risk"]
 DASHBOARD = ["assets", "terrain", "layers", "products", "plots", "export", "app", "cli", "notebook"]
 PLOTTING = {"dashboard", "matplotlib", "bokeh", "panel", "holoviews", "datashader", "typer"}
 

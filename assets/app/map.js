@@ -15,7 +15,7 @@ class GhautMap {
     const { x_range: x, y_range: y } = this.plot;
     for (const range of [x, y]) range.change.connect(() => this.fitting || queueMicrotask(() => this.moved()));
     for (const name of ["tap", "doubletap"]) {  // Bokeh takes any quick second click for a double.
-      this.plot.on_event(name, (event) => this.pick([event.x, event.y]));
+      this.plot.on_event(name, (event) => this.pick([event.x, event.y], "tap"));
     }
     for (const cells of this.named("Cells")) cells.data_source.properties.data.change.connect(() => this.detail());
     this.addKeyboard();
@@ -95,9 +95,9 @@ class GhautMap {
   }
 
   // A finger or a key has no hover, so one is made at the point.
-  pick([x, y]) {
+  pick([x, y], gesture) {
     this.cursor = [x, y];
-    announce("site", this.cursor);
+    announce(gesture, this.cursor);
     const { frame, canvas_view: { events_el } } = this.view;
     const { left, top } = events_el.getBoundingClientRect();
     const at = { clientX: left + frame.x_scale.compute(x), clientY: top + frame.y_scale.compute(y) };
@@ -109,7 +109,7 @@ class GhautMap {
     const { el } = this.view;
     el.tabIndex = 0;
     el.role = "application";
-    el.ariaLabel = "Map. Arrow keys move the site, with Shift by more; plus and minus zoom; Home shows all.";
+    el.ariaLabel = "Map. Arrow keys move the site, with Shift by more; Enter taps there; plus and minus zoom; Home shows all.";
     el.onblur = () => { this.cursor = null; };
     el.onkeydown = (event) => {
       if (event.composedPath()[0] !== el || event.ctrlKey || event.altKey || event.metaKey) return;
@@ -131,7 +131,7 @@ class GhautMap {
       return Math.min(Math.max(next, this.home[i] + this.step[i] / 2), this.home[i + 2] - this.step[i] / 2);
     });
     if (to.some((at, i) => at < this.shown[i] || at > this.shown[i + 2])) this.zoom(1, to);
-    this.pick(to);
+    this.pick(to, way.some(Boolean) ? "site" : "tap");  // Enter is a tap, which can add a corner.
   }
 
   addButtons() {

@@ -61,7 +61,7 @@ function wireMaps(model, bokehDocument, send) {
   };
   show(model.extent);
   model.on("msg:custom", ({ extent }) => extent && show(extent[0]));
-  addEventListener("ghaut-site", ({ detail }) => send({ site: detail }));
+  for (const name of ["site", "tap"]) addEventListener(`ghaut-${name}`, ({ detail }) => send({ [name]: detail }));
   // A pan or a resize is sent once it pauses. Until then a frame is still due.
   for (const name of ["extent", "size"]) {
     let [timer, sent] = [null, null];

@@ -19,6 +19,7 @@ from emulation.scenario.model import by_input
 from emulation.scenario.section import validated
 
 MAX_BYTES = 1_000_000
+MAX_CORNERS = 20_000  # Of the zones that a link holds.
 _DAMAGED = "it is damaged or incomplete."
 # The faults that someone can type into a control, by the start of pydantic's names for them.
 _TYPED = ("greater_than", "less_than", "too_short", "too_long", "value_error", "finite_number")

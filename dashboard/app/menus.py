@@ -6,9 +6,10 @@ from dashboard.app.controls import stock
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
 from dashboard.app.workspace import Workspace
+from dashboard.layers.scales import ChanceScale
 from emulation.grid.methods import METHODS
 
-_SCALES = {
+_SCALES: dict[ChanceScale, str] = {
     "log": "Down to 1 in 10,000",
     "million": "Down to 1 in a million",
     "linear": "Even steps",
@@ -36,9 +37,9 @@ def display_menu(workspace: Workspace, store: Store) -> pn.Column:
     shaded = stock.checkbox("Relief", lambda shown: store.change(shaded=shown))
 
     def display(settings: Settings) -> None:
-        stock.display(scale, settings.scale)
+        stock.display(scale, settings.scale, visible=not settings.model.yearly)
         stock.display_tick(labelled, settings.labelled)
         stock.display_tick(shaded, settings.shaded, visible=workspace.relief is not None)
 
-    store.follow(display, "scale", "labelled", "shaded")
+    store.follow(display, "scale", "labelled", "shaded", "view")
     return stock.stack(scale, labelled, shaded)

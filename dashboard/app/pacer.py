@@ -21,7 +21,7 @@ _SLOW_MS = 400
 
 
 def _changes_data(event: object) -> bool:
-    """These go last. New text repaints the plots at once, which fails on half-read data."""
+    """These are sent last: new text repaints the plots at once, which fails on half-read data."""
     return isinstance(getattr(event, "model", None), ColumnDataSource)
 
 

@@ -16,7 +16,7 @@ from dashboard.app.downloads import Downloads
 from dashboard.app.jobs import Pending
 from dashboard.app.pacer import Pacer, Show
 from dashboard.app.refiner import Refiner
-from dashboard.app.settings import Settings
+from dashboard.app.settings import MAX_SKETCH, Settings
 from dashboard.app.sidebar.scenario import ScenarioControls
 from dashboard.app.store import Store
 from dashboard.app.views import boxes
@@ -84,9 +84,8 @@ class Page:
         )
         self._beacon.handlers |= {
             "view": lambda name: store.change(view=tabs.TABS[name].name),
-            "site": lambda at: store.change(
-                site=find_site(self._workspace.fit.ensemble, tuple(at))
-            ),
+            "site": self._move_site,
+            "tap": self._tap,
             "extent": lambda box: store.change(
                 extent=box and tuple(round(x, 2) + 0.0 for x in box)
             ),
@@ -107,6 +106,18 @@ class Page:
         self._options.param.update(objects=controls, visible=bool(controls))
         self._files.objects = files or [stock.text("Nothing to download here.")]
         self._beacon.view = settings.view
+
+    def _move_site(self, at: list[float]) -> None:
+        self._store.choose(find_site(self._workspace.fit.ensemble, (at[0], at[1])))
+
+    def _tap(self, at: list[float]) -> None:
+        settings = self._store.settings
+        if not settings.is_drawing:
+            self._move_site(at)
+        elif len(settings.sketch) < MAX_SKETCH:
+            self._store.change(sketch=(*settings.sketch, (round(at[0], 1), round(at[1], 1))))
+        else:
+            self._store.report(f"A drawn zone can have {MAX_SKETCH} corners. Finish this one.")
 
     def _resize(self, size: list[int]) -> None:
         self._store.panel = tuple(size)

@@ -4,18 +4,22 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from dashboard.app.tabs import TABS
+from dashboard.app.tabs import TABS, ZONES
+from dashboard.app.uploads import Uploaded
+from dashboard.layers.scales import ChanceScale
 from dashboard.products import MapProduct, Probability
 from dashboard.products.options import Needs, Options, ShapeRange
-from emulation import InputError, Scenario
+from emulation import Ensemble, InputError, Scenario, Zone
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.readers.places import MAX_PLACES
+from emulation.ensemble.zones import MAX_ZONES
 from emulation.grid.methods import METHODS
 from emulation.scenario.model import by_input, laid_out
 from emulation.scenario.rates import Time
 from emulation.scenario.section import Number, Section, validated
 
 Table = dict[str, Any]
+MAX_SKETCH = 500
 
 
 def tables_of(scenario: Scenario) -> Table:
@@ -36,6 +40,7 @@ class Settings(Section):
     """`scenario` and `options` are as they were typed, so either may be invalid.
 
     The threshold and rate are the visitor's own once typed or opened, and then outlast any preset.
+    The chosen site is the named `zone`, if there is one. `sketch` is a zone that is being drawn.
     """
 
     view: str = Probability.name
@@ -44,13 +49,19 @@ class Settings(Section):
     own_rate: bool = False
     method: str
     options: dict[str, Table]
-    scale: Literal["log", "million", "linear"] = "log"
+    scale: ChanceScale = "log"
     labelled: bool = True
     shaded: bool = True
     site: Place | None = None
+    zone: str | None = None
     charts: bool = False
     charted: tuple[str, ...]
     places: Annotated[tuple[Place, ...], Field(max_length=MAX_PLACES)] = ()
+    zones: Annotated[tuple[Zone, ...], Field(max_length=MAX_ZONES)] = ()
+    own_zones: bool = True
+    sketch: Annotated[tuple[tuple[Number, Number], ...], Field(max_length=MAX_SKETCH)] | None = None
+    exposure: Uploaded | Literal["example"] | None = None
+    evacuated: tuple[str, ...] = ()
     extent: tuple[Number, Number, Number, Number] | None = None
 
     @field_validator("view", "method")
@@ -90,7 +101,16 @@ class Settings(Section):
     @property
     def shows_rate(self) -> bool:
         """One of a site's charts uses it even while the map is per flow."""
-        return "years" in self.scenario["time"] or self.shows_charts
+        return "years" in self.scenario["time"] or self.shows_charts or self.model.yearly
+
+    @property
+    def is_drawing(self) -> bool:
+        """Whether a tap on the map adds a corner to a zone."""
+        return self.view == ZONES and self.sketch is not None
+
+    def needs(self, ensemble: Ensemble) -> Needs:
+        """What bears on the present view."""
+        return self.model.needs(ensemble, self.values)
 
     @property
     def pareto_shape(self) -> Any:
@@ -130,4 +150,6 @@ class Settings(Section):
             tables["h_crit"] = self.scenario["h_crit"]
         if needs.period:
             tables["time"] = self._time()
+        elif self.model.yearly:
+            tables["time"] = self._time() | {"years": None}
         return validated(Scenario, tables)

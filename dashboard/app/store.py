@@ -10,7 +10,8 @@ import param
 
 from dashboard.app.jobs import Pending
 from dashboard.app.settings import Settings
-from emulation import InputError
+from emulation import InputError, Zone
+from emulation.ensemble.geometry import Place
 from emulation.errors import FieldError
 
 Path = tuple[str | int, ...]
@@ -35,6 +36,13 @@ class Store(param.Parameterized):
     def change(self, **values: Any) -> None:
         """Set some of the settings."""
         self.param.update(settings=self.settings.model_copy(update=values), message="")
+
+    def choose(self, site: Place | Zone) -> None:
+        """Make a place or a zone the site."""
+        if isinstance(site, Zone):
+            self.change(zone=site.name)
+        else:
+            self.change(site=site, zone=None)
 
     def set_options(self, **values: Any) -> None:
         """Set some of the present view's options."""

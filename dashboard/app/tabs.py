@@ -1,5 +1,6 @@
-"""The page's tabs: one for each map product, and three more."""
+"""The page's tabs: one for each map product, and four more."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -14,7 +15,7 @@ from emulation.scenario.section import Number
 
 FOLDS = 5
 MAX_EXAMPLE_POINTS = 30
-PLACES = "places"
+PLACES, ZONES = "places", "zones"
 
 
 class ValidationOptions(Options):
@@ -28,7 +29,7 @@ class ValidationOptions(Options):
     cross_validate: Annotated[bool, Switch(f"Cross-validate ({FOLDS} refits each)")] = False
 
     @classmethod
-    def needs(cls, ensemble: Ensemble) -> Needs:
+    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
         return Needs(period=False, flows=False)
 
 
@@ -44,7 +45,7 @@ class ExampleOptions(Options):
     design: Annotated[tuple[Number, ...], Field(max_length=MAX_EXAMPLE_POINTS)] | None = None
 
     @classmethod
-    def needs(cls, ensemble: Ensemble) -> Needs:
+    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
         return Needs(h_crit=False, period=False, flows=False)
 
     @classmethod
@@ -64,6 +65,7 @@ class Tab:
 _TABS = [
     *(Tab(name, product) for name, product in MAPS.items()),
     Tab(PLACES, Probability, "Places"),
+    Tab(ZONES, Probability, "Zones"),
     Tab(ValidationOptions.name, ValidationOptions),
     Tab(ExampleOptions.name, ExampleOptions),
 ]

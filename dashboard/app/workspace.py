@@ -10,12 +10,15 @@ from pathlib import Path
 from dashboard.app import refiner
 from dashboard.app.jobs import Jobs, Pending
 from dashboard.app.settings import Settings, owned, tables_of
-from dashboard.app.tabs import TABS
+from dashboard.app.subjects import Chosen
+from dashboard.app.tabs import TABS, ZONES
 from dashboard.plots.scenery import Scenery
 from dashboard.terrain import copernicus
 from dashboard.terrain.relief import Relief
 from emulation import Fit, Scenario, files, hazard
+from emulation.grid import summaries
 from emulation.grid.tasks import Compute
+from emulation.risk import Exposure
 from emulation.scenario.flows import Flows
 
 _SERVER = "the server"  # It never releases a job.
@@ -31,11 +34,17 @@ class Workspace:
     first_method: str
     relief: Relief | None
     test_runs: Path | None
+    exposure: Exposure | None = None
     jobs: Jobs = field(default_factory=Jobs)
 
     @classmethod
     def of(
-        cls, fit: Fit, scenario: Scenario | None, relief: Relief | None, test_runs: Path | None
+        cls,
+        fit: Fit,
+        scenario: Scenario | None,
+        relief: Relief | None,
+        test_runs: Path | None,
+        exposure: Exposure | None = None,
     ) -> "Workspace":
         """With no `relief`, it takes any terrain that was fetched before."""
         if test_runs:
@@ -47,6 +56,7 @@ class Workspace:
             fit.default_method,
             relief or copernicus.cached(ensemble.grid),
             test_runs,
+            exposure,
         )
 
     def require_fit(self, method: str, asker: Hashable) -> None:
@@ -66,10 +76,17 @@ class Workspace:
 
         self.relief = self.jobs.result("terrain", "terrain", copernicus.LABEL, work, _SERVER)
 
+    def chosen(self, settings: Settings) -> Chosen:
+        """What some settings are about."""
+        return Chosen(self.fit.ensemble, self.exposure, settings)
+
     def scenery(self, settings: Settings) -> Scenery:
         """The same object for the same settings, as placing its names takes a while."""
         relief = self.relief if settings.shaded else None
-        return _scenery(self.fit.ensemble, settings.places, relief, settings.labelled)
+        zones = (
+            self.chosen(settings).zones if settings.view == ZONES or settings.model.yearly else ()
+        )
+        return _scenery(self.fit.ensemble, settings.places, relief, settings.labelled, zones)
 
     def warm_up(self) -> None:
         """Get the first map ready while the browser starts. The page will show any failure."""
@@ -80,6 +97,11 @@ class Workspace:
                     break
                 time.sleep(0.2)
             refiner.LANE.submit(hazard.probability, self.fit, self.scenario, self.first_method)
+
+    def prepare_zones(self, method: str) -> None:
+        """In the background, while a visitor draws, do what the first zone would wait for."""
+        if emulator := self.fit.emulators.get(method):
+            refiner.LANE.submit(summaries.prepare, emulator, self.fit.compute)
 
     @cached_property
     def presets(self) -> dict[str, Scenario]:

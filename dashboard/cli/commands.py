@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from dashboard.cli.guard import FLAGS, GuardedCommand, MapCommand, SiteCommand
+from dashboard.cli.guard import FLAGS, GuardedCommand, MapCommand, RiskCommand, SiteCommand
 from emulation.errors import InputError, OverwriteError
 
 app = typer.Typer(
@@ -52,6 +52,27 @@ Rate = Annotated[
 Dem = Annotated[Path | None, Option(help="A raster of elevations, in any CRS, for shaded relief.")]
 Places = Annotated[
     Path | None, Option("--places", help="A table of places: name, latitude, longitude.")
+]
+Zones = Annotated[
+    Path | None,
+    Option(
+        "--zones", help="Zones and roads: GeoJSON, GeoPackage, a shapefile (zipped too) or KML."
+    ),
+]
+Evacuate = Annotated[
+    list[str] | None,
+    Option(metavar="ZONE", help="Give the risk with it emptied too. Can be repeated."),
+]
+Exposure = Annotated[
+    Path | None,
+    Option(help="People or buildings: a table, a vector file or a raster. Or 'example'."),
+]
+Count = Annotated[
+    str | None, Option(metavar="COLUMN", help="The exposure's column of counts, or 1 for one each.")
+]
+Coastline = Annotated[Path | None, Option(help="GeoJSON, GeoPackage, a shapefile, KML and so on.")]
+ChartOutput = Annotated[
+    Path, Option("--output", "-o", help="Ending in .csv, .nc, .png, .pdf, .svg or .html.")
 ]
 Terrain = Annotated[
     bool, Option("--terrain", help="Fetch Copernicus GLO-30 from the internet, for shaded relief.")
@@ -134,6 +155,8 @@ def serve(
     test_runs: Annotated[
         Path | None, Option(help="An ensemble of held-out runs, for the Validation view.")
     ] = None,
+    exposure: Exposure = None,
+    count: Count = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = 5006,
     address: Annotated[
         str, Option(help="The address to listen on. There is no login.")
@@ -146,12 +169,12 @@ def serve(
 ) -> None:
     """Open the dashboard."""
     from dashboard.app.server import Listening
-    from dashboard.cli import serving
+    from dashboard.cli import serving, terminal
 
     listening = Listening.at(address, port, host or [])
-    serving.serve(
-        serving.open_workspace(source, scenario, dem, terrain, test_runs), listening, browser
-    )
+    exposed = terminal.ExposureFile(exposure, count, None)
+    workspace = serving.open_workspace(source, scenario, dem, terrain, test_runs, exposed)
+    serving.serve(workspace, listening, browser)
 
 
 @command()
@@ -187,7 +210,9 @@ def map_(
     output: Annotated[
         Path,
         Option(
-            "--output", "-o", help="Ending in .png, .pdf, .svg, .html, .kml, .tif, .nc or .geojson."
+            "--output",
+            "-o",
+            help="Ending in .png, .pdf, .svg, .html, .kml, .tif, .nc, .geojson or .gpkg.",
         ),
     ],
     source: Source = None,
@@ -206,6 +231,8 @@ def map_(
     dem: Dem = None,
     terrain: Terrain = False,
     places: Places = None,
+    zones: Zones = None,
+    evacuate: Evacuate = None,
     encoding: Encoding = None,
     labels: Annotated[bool, Option(help="Name the places and the contours.")] = True,
     offer_h_crit: Annotated[
@@ -224,8 +251,9 @@ def map_(
         source,
         output,
         Assumed(scenario, h_crit, years, rate),
-        context.meta[FLAGS] | {"methods": methods, "scale": scale},
-        mapping.Dressing(dem, terrain, terminal.PlacesFile(places, encoding), labels),
+        context.meta[FLAGS] | {"methods": methods, "scale": scale, "encoding": encoding},
+        mapping.Named(terminal.PlacesFile(places, encoding), zones, evacuate=evacuate or ()),
+        mapping.Dressing(dem, terrain, labels),
         Offer(offer_h_crit or (), offer_years or ()),
     )
 
@@ -233,28 +261,61 @@ def map_(
 @app.command(cls=SiteCommand)
 def site(
     context: typer.Context,
-    output: Annotated[
-        Path, Option("--output", "-o", help="Ending in .csv, .nc, .png, .pdf, .svg or .html.")
-    ],
+    output: ChartOutput,
     source: Source = None,
     at: Annotated[
         str | None, Option(help="A place's name, 'latitude, longitude' or 'easting, northing'.")
     ] = None,
+    zone: Annotated[str | None, Option(help="A zone's name, in place of --at.")] = None,
     scenario: ScenarioFile = None,
     h_crit: HCrit = None,
     methods: Methods = None,
     years: Years = None,
     rate: Rate = None,
     places: Places = None,
+    zones: Zones = None,
     encoding: Encoding = None,
 ) -> None:
-    """Export the hazard at one site, or at all the places."""
+    """Export the hazard at one site or zone, or at all the places or zones."""
     from dashboard.cli import mapping, terminal
     from dashboard.cli.assumed import Assumed
 
-    assumed = Assumed(scenario, h_crit, years, rate)
-    flags = context.meta[FLAGS] | {"methods": methods}
-    mapping.site(source, output, assumed, at, flags, terminal.PlacesFile(places, encoding))
+    mapping.site(
+        source,
+        output,
+        Assumed(scenario, h_crit, years, rate),
+        context.meta[FLAGS] | {"methods": methods},
+        mapping.Named(terminal.PlacesFile(places, encoding), zones, at, zone),
+    )
+
+
+@app.command(cls=RiskCommand)
+def risk(
+    context: typer.Context,
+    output: ChartOutput,
+    source: Source = None,
+    exposure: Exposure = None,
+    count: Count = None,
+    zones: Zones = None,
+    evacuate: Evacuate = None,
+    scenario: ScenarioFile = None,
+    h_crit: HCrit = None,
+    method: Method = None,
+    rate: Rate = None,
+    encoding: Encoding = None,
+) -> None:
+    """Export the yearly risk to people or buildings: by zone, and as an F–N curve."""
+    from dashboard.cli import mapping, terminal
+    from dashboard.cli.assumed import Assumed
+
+    mapping.risk(
+        source,
+        output,
+        Assumed(scenario, h_crit, rate=rate),
+        context.meta[FLAGS] | {"methods": method and [method], "encoding": encoding},
+        mapping.Named(terminal.PlacesFile(None, encoding), zones, evacuate=evacuate or ()),
+        terminal.ExposureFile(exposure, count, encoding),
+    )
 
 
 @command()
@@ -359,10 +420,9 @@ def import_(
     ] = None,
     cell_size: Annotated[float | None, Option(help="Resample to this cell size in m.")] = None,
     like: Annotated[Path | None, Option(help="Resample to this ensemble's grid.")] = None,
-    coastline: Annotated[
-        Path | None, Option(help="GeoJSON, GeoPackage, a shapefile, KML and so on.")
-    ] = None,
+    coastline: Coastline = None,
     places: Places = None,
+    zones: Zones = None,
     vent: Annotated[
         str | None, Option(help="'latitude, longitude' or 'easting, northing'.")
     ] = None,
@@ -402,9 +462,34 @@ def import_(
         less_is_worse=less_is_worse,
     )
     attachments = runs.Attachments(
-        coastline, terminal.PlacesFile(places, encoding), vent, scenarios or [], title, caveat
+        coastline,
+        terminal.PlacesFile(places, encoding),
+        zones,
+        vent,
+        scenarios or [],
+        title,
+        caveat,
     )
     runs.import_(design, runs_dir, output, conventions, options, attachments)
+
+
+@command()
+def attach(
+    source: Annotated[Path, Argument(metavar="FIT", help="A fit, an ensemble or a demonstration.")],
+    output: Output,
+    zones: Zones = None,
+    places: Places = None,
+    coastline: Coastline = None,
+    encoding: Encoding = None,
+) -> None:
+    """Copy a fit or an ensemble, with other zones, places or a coastline. Nothing is refitted."""
+    from dashboard.cli import runs, terminal
+
+    if not (zones or places or coastline):
+        raise InputError("Give --zones, --places or --coastline to attach.")
+    runs.attach(
+        source, output, runs.Attachments(coastline, terminal.PlacesFile(places, encoding), zones)
+    )
 
 
 @command()

@@ -11,7 +11,8 @@ import typer
 from dashboard.cli import terminal
 from dashboard.export.stored import read_scenario
 from dashboard.products import Product, options
-from emulation import InputError
+from emulation import Ensemble, InputError
+from emulation.risk import Vulnerability
 
 Products = Mapping[str, type[Product]]
 
@@ -22,6 +23,10 @@ _TYPES: dict[type[options.Option], Any] = {
     options.ShapeRange: tuple[float, float],
     options.InputNames: list[str],
     options.OtherScenario: Path,
+    options.Breaks: str,
+    options.ClassNames: str,
+    options.ClassSwitch: bool,
+    options.LossTable: Path,
 }
 _INPUT = "--input INPUT=VALUE"
 
@@ -89,7 +94,9 @@ def implied(products: Products, values: Mapping[str, Any]) -> str | None:
     return values.get("product") or next((each[0] for each in owners if len(each) == 1), None)
 
 
-def fields(products: Products, product: type[Product], values: Mapping[str, Any]) -> dict[str, Any]:
+def fields(
+    products: Products, product: type[Product], values: Mapping[str, Any], ensemble: Ensemble
+) -> dict[str, Any]:
     """A product's fields, from the flags that were given. Another product's flag is refused."""
     for name, flag in _flags(products).items():
         if name in values and product.name not in flag.owners:
@@ -101,6 +108,13 @@ def fields(products: Products, product: type[Product], values: Mapping[str, Any]
     for name, option in product.declared().items():
         if isinstance(option, options.OtherScenario) and name in values:
             found[name] = read_scenario(Path(values[name]))[0]
+        elif isinstance(option, options.LossTable) and name in values:
+            table = Vulnerability.open(values[name], ensemble.quantity, values.get("encoding"))
+            found[name] = table.points
+        elif isinstance(option, options.Breaks) and name in values:
+            found[name] = options.listed_numbers(values[name]) or [values[name]]
+        elif isinstance(option, options.ClassNames) and name in values:
+            found[name] = options.listed_texts(values[name])
         elif isinstance(option, options.InputValues):
             found[name] = terminal.numbers(values.get("input"), _INPUT)
             for key in found[name]:

@@ -34,14 +34,14 @@ class _ProductCommand(GuardedCommand):
     Their values reach its function in the context's `meta`, under FLAGS.
     """
 
-    makes_maps: ClassVar[bool]
+    listed_in: ClassVar[str]  # The name of its products' list.
 
     @cached_property
     def _flags(self) -> list[Any]:
         from dashboard import products
         from dashboard.cli import flags
 
-        return flags.parameters(products.MAPS if self.makes_maps else products.CHARTS)
+        return flags.parameters(getattr(products, self.listed_in))
 
     def get_params(self, ctx: Any) -> list[Any]:
         *own, show_help = super().get_params(ctx)
@@ -55,10 +55,16 @@ class _ProductCommand(GuardedCommand):
 class MapCommand(_ProductCommand):
     """`ghaut map`."""
 
-    makes_maps = True
+    listed_in = "MAPS"
 
 
 class SiteCommand(_ProductCommand):
     """`ghaut site`."""
 
-    makes_maps = False
+    listed_in = "CHARTS"
+
+
+class RiskCommand(_ProductCommand):
+    """`ghaut risk`."""
+
+    listed_in = "RISKS"

@@ -1,10 +1,11 @@
-"""`ghaut import` and `ghaut design`."""
+"""`ghaut import`, `ghaut attach` and `ghaut design`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dashboard.cli.assumed import Assumed
-from dashboard.cli.terminal import PlacesFile, progress
+from dashboard.cli.terminal import PlacesFile, progress, zones_from
 from dashboard.export.formats import format_of
 from emulation import Ensemble, Fit, InputError, Scenario, files
 from emulation.ensemble.design_table import Conventions, canonical
@@ -20,22 +21,27 @@ from emulation.words import symbol
 
 @dataclass(frozen=True)
 class Attachments:
+    """The options that add to an ensemble what no run has."""
+
     coastline: Path | None
     places: PlacesFile
-    vent: str | None
-    scenarios: list[Path]
-    title: str | None
-    caveat: str | None
+    zones: Path | None
+    vent: str | None = None
+    scenarios: Sequence[Path] = ()
+    title: str | None = None
+    caveat: str | None = None
 
     def attached_to(self, ensemble: Ensemble) -> Ensemble:
-        grid = ensemble.grid
+        """Each that is given takes the place of the ensemble's own."""
+        grid, own = ensemble.grid, ensemble.landmarks
         vent = parse_point(grid, self.vent) if self.vent else None
         if vent and not grid.locate(*vent):
             raise InputError(
                 f"The vent, {self.vent}, is off the grid. Latitude comes before longitude."
             )
-        coast = read_coastline(self.coastline, grid) if self.coastline else ((), ())
-        places = self.places.read(grid)
+        coast = read_coastline(self.coastline, grid) if self.coastline else (own.land, own.shores)
+        places = self.places.read(grid) or own.places
+        zones = zones_from(self.zones, grid) or own.zones
         about = {
             key: text for key, text in (("title", self.title), ("comment", self.caveat)) if text
         }
@@ -46,9 +52,9 @@ class Attachments:
             )
         ensemble = replace(
             ensemble,
-            landmarks=Landmarks(vent, *coast, places, terrain=ensemble.landmarks.terrain),
+            landmarks=Landmarks(vent or own.vent, *coast, places, own.credit, own.terrain, zones),
             about={**ensemble.about, **about},
-            scenarios=scenarios,
+            scenarios=scenarios or ensemble.scenarios,
         )
         for name, scenario in Scenario.presets(ensemble).items() if scenarios else ():
             try:
@@ -71,6 +77,17 @@ def import_(
     ensemble = attachments.attached_to(ensemble)
     ensemble.save(output)
     print(*notes, *describe(ensemble), f"Wrote {output}", sep="\n")
+
+
+def attach(source: Path, output: Path, attachments: Attachments) -> None:
+    """Write a copy of a fit or an ensemble, with the attachments."""
+    files.check_writable(output)
+    with progress() as compute:
+        fit = Fit.open(source, compute)
+    ensemble = attachments.attached_to(fit.ensemble)
+    (ensemble if fit.on_demand else replace(fit, ensemble=ensemble)).save(output)
+    landmarks = ensemble.landmarks
+    print(f"Wrote {output}, with {len(landmarks.zones)} zones and {len(landmarks.places)} places")
 
 
 def design(

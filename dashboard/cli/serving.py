@@ -9,7 +9,7 @@ from pathlib import Path
 from dashboard import terrain
 from dashboard.app import server
 from dashboard.app.workspace import Workspace
-from dashboard.cli.terminal import progress
+from dashboard.cli.terminal import ExposureFile, progress
 from dashboard.export.stored import read_scenario
 from emulation import Fit, bundled
 
@@ -20,13 +20,14 @@ def open_workspace(
     dem: Path | None,
     fetch_terrain: bool,
     test_runs: Path | None,
+    exposure: ExposureFile,
 ) -> Workspace:
     """From the command's arguments."""
     with progress() as compute:  # A fit of an earlier format takes a while, the first time.
         fit = Fit.open(source or bundled.DEFAULT, compute)
         scenario = read_scenario(scenario_file)[0] if scenario_file else None
         relief = terrain.chosen(fit.ensemble, dem, fetch_terrain, compute.progress)
-    return Workspace.of(fit, scenario, relief, test_runs)
+    return Workspace.of(fit, scenario, relief, test_runs, exposure.read(fit.ensemble))
 
 
 def serve(workspace: Workspace, listening: server.Listening, browser: bool) -> None:

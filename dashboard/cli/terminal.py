@@ -1,7 +1,7 @@
 """What the commands share: progress on standard error, and reading their compound options."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,11 +16,13 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from emulation import InputError, files
+from emulation import Ensemble, InputError, Zone, files, read_zones
 from emulation.ensemble.design_table import Conventions
 from emulation.ensemble.geometry import Grid, Place
 from emulation.ensemble.readers.places import read_places
 from emulation.grid.tasks import Compute
+from emulation.risk import Exposure, read_exposure
+from emulation.risk.exposure import EXAMPLE
 
 
 def say(text: str) -> None:
@@ -70,6 +72,33 @@ class PlacesFile:
         if note:
             say(note)
         return places
+
+
+def zones_from(path: Path | None, grid: Grid) -> tuple[Zone, ...]:
+    """The value of --zones, if it is given. It says what it had to assume or leave out."""
+    if path is None:
+        return ()
+    zones, note = read_zones(path, grid)
+    if note:
+        say(note)
+    return zones
+
+
+@dataclass(frozen=True)
+class ExposureFile:
+    """The value of --exposure, if it is given, and how to read it."""
+
+    path: Path | None
+    count: str | None
+    encoding: str | None
+
+    def read(self, ensemble: Ensemble, zones: Sequence[Zone] = ()) -> Exposure | None:
+        """The word "example" is invented people in each zone, unless it is a file's name."""
+        if self.path is None:
+            return None
+        if str(self.path) == EXAMPLE and not self.path.exists():
+            return Exposure.example(zones or ensemble.landmarks.zones, ensemble.grid)
+        return read_exposure(self.path, ensemble.grid, self.count, self.encoding)
 
 
 def pairs(items: list[str] | None, form: str) -> dict[str, str]:

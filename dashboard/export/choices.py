@@ -59,7 +59,7 @@ def _periods(ensemble: Ensemble, scenario: Scenario, offered: Sequence[float]) -
 
 
 def _menus(product: MapProduct, ensemble: Ensemble, scenario: Scenario, offer: Offer) -> list[Menu]:
-    needs, menus = product.needs(ensemble), []
+    needs, menus = product.needs(ensemble, dict(product)), []
     for key, (label, usual, words) in product.offered.items():
         own = getattr(product, key)
         menus.append(Menu(label, key, {words(each): each for each in sorted({own, *usual})}, own))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
@@ -13,6 +14,7 @@ from matplotlib.patches import Patch
 from dashboard.export.paper import DPI, MARGIN, Paper, printed, wrap
 from dashboard.layers.caption import Caption
 from dashboard.layers.chart import Chart
+from dashboard.layers.frame import Frame
 from dashboard.layers.palette import INK, ramp
 from dashboard.layers.scales import Scale
 from dashboard.layers.sheet import Sheet
@@ -22,7 +24,9 @@ from dashboard.plots.maps import map_plot
 from dashboard.plots.markup import PALER_SEA, UNKNOWN
 from dashboard.plots.scenery import Scenery
 
-_AXIS, _GAP, _LEGEND, _TALLEST = 0.55, 0.14, 0.8, 7.5
+AXIS, GAP = 0.55, 0.14
+_LEGEND, _TALLEST, _ROW = 0.8, 7.5, 0.19
+_MOST_ROWS = 20
 _KEYS: dict[str, Any] = {
     "frameon": False,
     "fontsize": 6.5,
@@ -39,10 +43,8 @@ def _colour_bar(axes: Axes, scale: Scale) -> None:
     axes.tick_params(length=2, width=0.5, labelsize=6.5)
 
 
-def _legend(paper: Paper, sheet: Sheet, scenery: Scenery, top: float, width: float) -> None:
-    each = width / len(sheet.scales)
-    for i, scale in enumerate(sheet.scales):
-        _colour_bar(paper.axes(MARGIN + _AXIS + i * each + 0.3, top, each - 0.6, 0.12), scale)
+def other_keys(paper: Paper, sheet: Sheet, scenery: Scenery, centre: float, top: float) -> None:
+    """The legend of all that is on no scale."""
     swatch = partial(Patch, edgecolor=INK, linewidth=0.3)
     landmarks = scenery.ensemble.landmarks
     known: list[Any] = []
@@ -53,14 +55,35 @@ def _legend(paper: Paper, sheet: Sheet, scenery: Scenery, top: float, width: flo
         (unknown if key.unknown else known).append(patch)
     if landmarks.vent:
         known.append(Line2D([], [], linestyle="", marker="^", color="white", mec=INK, label="vent"))
-    if landmarks.land:
+    if scenery.zones:
+        known.append(Line2D([], [], linestyle="dashed", linewidth=0.9, color=INK, label="zone"))
+    if landmarks.land and sheet.frames[0].land is None:
         known.append(swatch(facecolor="#f8e9d8", label=PALER_SEA))
     if unknown:
         known += [Patch(visible=False, label=UNKNOWN), *unknown]
-    centre = paper.at(MARGIN + (_AXIS + width) / 2, top + 0.42)
+    anchor = paper.at(centre, top)
     paper.figure.legend(
-        handles=known, loc="upper center", bbox_to_anchor=centre, ncols=7, handlelength=1.2, **_KEYS
+        handles=known, loc="upper center", bbox_to_anchor=anchor, ncols=9, handlelength=1.2, **_KEYS
     )
+
+
+def draw_map(paper: Paper, axes: Axes, frame: Frame, scenery: Scenery, column: int | None) -> None:
+    """In a `column` of maps; or, if that is None, as the first, with its arrow and scale bar."""
+    west, _, east, _ = frame.grid.bounds
+    pixel = (east - west) / (axes.bbox.width / paper.figure.dpi * DPI)
+    paper.plot(axes, map_plot([frame.reduced(pixel)], scenery))
+    if column is None:
+        on_paper.north_and_scale(axes, frame.grid)
+    elif column:
+        axes.set_ylabel("")
+        axes.tick_params(labelleft=False)
+
+
+def credit_of(scenery: Scenery) -> str:
+    """With the system of its coordinates."""
+    crs = scenery.ensemble.grid.crs
+    system = crs.name if crs else "the grid's own; no CRS"
+    return f"Coordinates: {system}. {scenery.credit}"
 
 
 def _maps(title: str, sheet: Sheet, scenery: Scenery) -> Paper:
@@ -68,33 +91,27 @@ def _maps(title: str, sheet: Sheet, scenery: Scenery) -> Paper:
     count, aspect = len(frames), arranging.aspect(grid)
     columns = arranging.columns(count, grid, 1.25 if count > 3 else 1.6)
     inner = 5.2 if count == 1 else 7.1
-    cell = (inner - _GAP * (columns - 1)) / columns
+    cell = (inner - GAP * (columns - 1)) / columns
     wide = min(cell, _TALLEST * aspect)
     heads = [wrap(frame.title, cell * 0.9, 8) if count > 1 else [] for frame in frames]
     notes = [wrap(frame.note, cell, 6.5) for frame in frames]
     head = 0.15 * max(map(len, heads)) + 0.12 * max(map(len, notes)) + 0.06
     row_height = head + wide / aspect + 0.42
     maps_height = math.ceil(count / columns) * row_height + 0.05
-    system = grid.crs.name if grid.crs else "the grid's own; no CRS"
-    credit = f"Coordinates: {system}. {scenery.credit}"
-    paper = Paper.of(
-        title, sheet.caption, credit, inner + _AXIS + 2 * MARGIN, maps_height + _LEGEND
-    )
-    pixel = (grid.bounds[2] - grid.bounds[0]) / (wide * DPI)
+    width, height = inner + AXIS + 2 * MARGIN, maps_height + _LEGEND
+    paper = Paper.of(title, sheet.caption, credit_of(scenery), width, height)
     for i, frame in enumerate(frames):
         row, column = divmod(i, columns)
-        left = MARGIN + _AXIS + column * (cell + _GAP)
+        left = MARGIN + AXIS + column * (cell + GAP)
         top = paper.top + row * row_height
         paper.text(left, top + 0.03, heads[i], size=8, weight="bold")
         paper.text(left, top + 0.03 + 0.15 * len(heads[i]), notes[i], size=6.5)
         axes = paper.axes(left + (cell - wide) / 2, top + head, wide, wide / aspect)
-        paper.plot(axes, map_plot([frame.reduced(pixel)], scenery))
-        if column:
-            axes.set_ylabel("")
-            axes.tick_params(labelleft=False)
-        if i == 0:
-            on_paper.north_and_scale(axes, grid)
-    _legend(paper, sheet, scenery, paper.top + maps_height, inner)
+        draw_map(paper, axes, frame, scenery, column if i else None)
+    top, each = paper.top + maps_height, inner / len(sheet.scales)
+    for i, scale in enumerate(sheet.scales):
+        _colour_bar(paper.axes(MARGIN + AXIS + i * each + 0.3, top, each - 0.6, 0.12), scale)
+    other_keys(paper, sheet, scenery, MARGIN + (AXIS + inner) / 2, top + 0.42)
     return paper
 
 
@@ -103,19 +120,56 @@ def of_maps(title: str, sheet: Sheet, scenery: Scenery, suffix: str) -> bytes:
     return printed(partial(_maps, title, sheet, scenery), title, suffix)
 
 
+def _shortened(chart: Chart) -> tuple[pd.DataFrame | None, list[str]]:
+    """As many rows as suit a page, the last among them; and the footnotes of those."""
+    table = chart.table
+    if table is None or len(table) <= _MOST_ROWS:
+        return table, list(chart.footnotes)
+    rows = table.iloc[[*range(_MOST_ROWS - 1), -1]]
+    starts = tuple(f"* {name.removesuffix(' *')}: " for name in rows.index)
+    notes = [note for note in chart.footnotes if note.startswith(starts)]
+    return rows, [f"{len(rows)} of {len(table):,} rows. The CSV has them all.", *notes]
+
+
+def _table(paper: Paper, table: pd.DataFrame, top: float, width: float) -> None:
+    """Under its headings, which take two lines."""
+    paper.text(MARGIN, top + 0.08, [str(table.columns.name or "")], size=7)
+    each = min(1.45, (width - 1.9) / table.shape[1])
+    first = width - each * table.shape[1]
+    for row, name in enumerate(table.index, 2):
+        paper.rule(MARGIN, top + row * _ROW - 0.04, width)
+        paper.text(MARGIN, top + row * _ROW, wrap(name, first * 0.95, lines=1))
+    for column, (name, cells) in enumerate(table.items(), 1):
+        right = MARGIN + first + column * each
+        paper.text(
+            right, top + 0.08, wrap(str(name), 0.85 * each, 7), ha="right", weight="bold", size=7
+        )
+        for row, text in enumerate(cells, 2):
+            paper.text(
+                right, top + row * _ROW, wrap(text, each * 1.1, 7, lines=1), ha="right", size=7
+            )
+
+
 def _chart(title: str, chart: Chart, caption: Caption) -> Paper:
-    width, height = 5.2, 3.4
-    note = wrap(chart.note, width + _AXIS)
+    width, height = 5.2 if chart.table is None else 6.3, 3.4
+    left = MARGIN + AXIS + (0.15 if chart.table is None else 0.55)
+    inner = left + width
+    note = wrap(chart.note, inner - MARGIN)
     head = 0.14 * len(note) + 0.1
-    keys = 0.15 * math.ceil(len(chart.keys) / 2)
-    paper = Paper.of(title, caption, "", width + _AXIS + 3 * MARGIN, head + height + keys + 0.6)
+    above = head + height + 0.15 * math.ceil(len(chart.keys) / 2) + 0.6
+    table, notes = _shortened(chart)
+    notes = [line for text in notes for line in wrap(text, inner - MARGIN, 6.5)]
+    rows = 0 if table is None else _ROW * (len(table) + 2)
+    below = rows + 0.115 * len(notes) + (0.15 if rows else 0)
+    paper = Paper.of(title, caption, "", inner + MARGIN + 0.15, above + below)
     paper.text(MARGIN, paper.top, note)
-    paper.plot(
-        paper.axes(MARGIN + _AXIS + 0.15, paper.top + head, width, height), chart_plot(chart)
-    )
+    paper.plot(paper.axes(left, paper.top + head, width, height), chart_plot(chart))
     handles = [Line2D([], [], color=colour, label=label) for label, colour in chart.keys.items()]
-    corner = paper.at(MARGIN + _AXIS, paper.top + head + height + 0.4)
+    corner = paper.at(MARGIN + AXIS, paper.top + head + height + 0.4)
     paper.figure.legend(handles=handles, loc="upper left", bbox_to_anchor=corner, ncols=2, **_KEYS)
+    if table is not None:
+        _table(paper, table, paper.top + above - 0.1, inner - MARGIN)
+        paper.text(MARGIN, paper.top + above + rows, notes, size=6.5)
     return paper
 
 

@@ -11,7 +11,8 @@ MAP_FORMATS = FIGURES | {
     "kml": "Google Earth (KML)",
     "tif": "GeoTIFF",
     "nc": "netCDF",
-    "geojson": "Contours (GeoJSON)",
+    "geojson": "GeoJSON",
+    "gpkg": "GeoPackage",
 }
 CHART_FORMATS = {"csv": "CSV", "nc": "netCDF", **FIGURES, "html": "HTML"}
 

@@ -1,20 +1,19 @@
-"""KML: filled bands that follow the cells' own edges, so that no ground moves to a safer one."""
+"""KML: filled bands or classes, in which no ground moves to a safer one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-import numpy as np
-import rasterio.features
-import shapely.geometry
+import shapely
 
-from dashboard.export.vector import check_placed, in_degrees
+from dashboard.export.vector import check_placed, polygons_in_degrees, properties
 from dashboard.layers.bands import Band, bands
+from dashboard.layers.frame import Frame
 from dashboard.layers.sheet import Sheet
 from dashboard.plots.markup import tag
-from emulation.ensemble.geometry import Grid
 
 _OPACITY = "b0"
+_STATED = "label", "rank", "lower", "upper", "status", "period"
 
 
 def _child(parent: Element, path: str, text: str | None = None) -> Element:
@@ -25,25 +24,20 @@ def _child(parent: Element, path: str, text: str | None = None) -> Element:
     return parent
 
 
-def _polygons(band: Band, grid: Grid) -> Iterator[shapely.Polygon]:
-    (west, south, *_), (dx, dy) = grid.bounds, grid.step
-    transform = rasterio.Affine(dx, 0, west, 0, dy, south)
-    cells = band.cells.astype(np.uint8)
-    for outline, _ in rasterio.features.shapes(cells, band.cells, transform=transform):
-        # A long straight edge on the grid is a curve in degrees.
-        whole = shapely.geometry.shape(outline).segmentize(20 * dx)
-        yield from shapely.orient_polygons(in_degrees(whole, grid))
-
-
-def _placemark(folder: Element, band: Band, grid: Grid, shown: str) -> None:
+def _placemark(folder: Element, band: Band, frame: Frame, period: str, shown: str) -> None:
     placemark = _child(folder, "Placemark")
-    _child(placemark, "name", band.label)
+    _child(placemark, "name", band.area.name)
     _child(placemark, "visibility", shown)
+    _child(placemark, "description", tag("p", f"{frame.title}: {band.area.label}"))
     style = _child(placemark, "Style/PolyStyle")
     _child(style, "color", _OPACITY + bytes.fromhex(band.colour[1:])[::-1].hex())
     _child(style, "outline", "0")
+    extended = _child(placemark, "ExtendedData")
+    for key, value in properties(band, frame, period).items():
+        if key in _STATED and value is not None:
+            _child(SubElement(extended, "Data", name=key), "value", str(value))
     shapes = _child(placemark, "MultiGeometry")
-    for polygon in _polygons(band, grid):
+    for polygon in polygons_in_degrees(band, frame.grid).geoms:
         element = _child(shapes, "Polygon")
         for i, ring in enumerate(shapely.get_rings(polygon)):
             corners = " ".join(f"{x:.7f},{y:.7f}" for x, y in ring.coords)
@@ -63,11 +57,10 @@ def kml(sheet: Sheet, attrs: Mapping[str, Any]) -> bytes:
     outside = "Ground with no colour was not simulated."
     texts = caption.caveat, outside, caption.limits, caption.assumed, caption.source
     _child(document, "description", "".join(tag("p", text) for text in texts))
-    central = next((frame for frame in frames if frame.name == "probability"), frames[0])
     for frame in frames:
-        folder, shown = _child(document, "Folder"), str(int(frame is central))
+        folder, shown = _child(document, "Folder"), str(int(frame is sheet.central))
         _child(folder, "name", frame.title)
         _child(folder, "visibility", shown)
         for band in bands(frame):
-            _placemark(folder, band, frame.grid, shown)
+            _placemark(folder, band, frame, attrs["period"], shown)
     return tostring(root, "utf-8", xml_declaration=True)

@@ -48,7 +48,7 @@ def chart_page(title: str, chart: Chart, caption: Caption) -> str:
     words = {
         "sentence": markup.tag("h2", title),
         "headings": [markup.tag("p", chart.note, "quiet")],
-        "legend": markup.keys(chart.keys) if chart.keys else "",
+        "legend": (markup.keys(chart.keys) if chart.keys else "") + markup.chart_table(chart),
         "caveats": markup.caveats(caption),
     }
     plot = Live(chart_plot(chart, 360)).figure

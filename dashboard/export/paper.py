@@ -1,6 +1,7 @@
 """A page of matplotlib's, on which things are placed by inches from the top left."""
 
 import io
+import re
 import textwrap
 import threading
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from dashboard.export import fonts
@@ -29,24 +31,38 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "hatch.linewidth": 0.8,
 }
+_NO_BREAK = "\N{NO-BREAK SPACE}"
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=(k?m|k?Pa|s)\b)")
 _LOCK = threading.Lock()  # Matplotlib's settings are global.
 
 
-def wrap(text: str, inches: float, size: float = 7.5) -> list[str]:
-    """As lines that fit a width at a size of type."""
-    return textwrap.wrap(text, int(inches * 132 / size), max_lines=30, break_on_hyphens=False)
+def wrap(text: str, inches: float, size: float = 7.5, lines: int = 30) -> list[str]:
+    """As no more than so many lines that fit a width at a size of type."""
+    letters = int(inches * 132 / size)
+    joined = _BEFORE_A_UNIT.sub(_NO_BREAK, text)
+    found = textwrap.wrap(joined, letters, max_lines=lines, placeholder="…", break_on_hyphens=False)
+    return [line.replace(_NO_BREAK, " ") for line in found]
 
 
 @dataclass(frozen=True)
 class Paper:
-    """`top` is where the space between its title and its caption starts."""
+    """The space between its title and its caption starts at `top`, and is `room` high."""
 
     figure: Figure
     top: float
+    room: float
 
     @classmethod
-    def of(cls, title: str, caption: Caption, credit: str, width: float, height: float) -> "Paper":
-        """With its title and caption written, and `height` inches between them."""
+    def of(
+        cls,
+        title: str,
+        caption: Caption,
+        credit: str,
+        width: float,
+        height: float,
+        whole: bool = False,
+    ) -> "Paper":
+        """With its title and caption written. `height` is that between them, or of the `whole`."""
         inner = width - 2 * MARGIN
         heading = wrap(title, 0.87 * inner, 11)
         paragraphs: list[tuple[list[str], dict[str, Any]]] = [
@@ -57,9 +73,10 @@ class Paper:
         ]
         top = MARGIN + 0.2 * len(heading) + 0.05
         below = sum(_LINE * len(lines) + 0.05 for lines, _ in paragraphs)
-        paper = cls(Figure((width, top + height + below + MARGIN)), top)
+        room = height - top - below - MARGIN if whole else height
+        paper = cls(Figure((width, top + room + below + MARGIN)), top, room)
         paper.text(MARGIN, MARGIN, heading, size=11, weight="bold")
-        at = top + height
+        at = top + room
         for lines, style in paragraphs:
             paper.text(MARGIN, at, lines, **style)
             at += _LINE * len(lines) + 0.05
@@ -77,7 +94,13 @@ class Paper:
 
     def text(self, left: float, top: float, lines: list[str], **style: Any) -> None:
         """Write some lines."""
-        self.figure.text(*self.at(left, top), "\n".join(lines), va="top", linespacing=1.25, **style)
+        style = {"va": "top", "linespacing": 1.25, **style}
+        self.figure.text(*self.at(left, top), "\n".join(lines), **style)
+
+    def rule(self, left: float, top: float, width: float) -> None:
+        """Draw a faint line across."""
+        x, y = zip(self.at(left, top), self.at(left + width, top), strict=True)
+        self.figure.add_artist(Line2D(x, y, color="#d9dde1", linewidth=0.5))
 
     def plot(self, axes: Axes, value: Any) -> None:
         """Have HoloViews draw one of its values on some of these axes."""

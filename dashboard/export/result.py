@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from typing import Any
 
-import holoviews as hv
 import xarray as xr
 
 from dashboard.export.choices import Offer, variants
@@ -54,8 +54,10 @@ class Result:
         return self.product.chart(self.data, self.fit.ensemble)
 
     @property
-    def holoviews(self) -> hv.Overlay | hv.Layout:
+    def holoviews(self) -> Any:
         """The plot alone, to compose with others. It is styled for Bokeh and for matplotlib."""
+        import holoviews as hv
+
         from dashboard.plots import backends, charts, maps
 
         for backend in backends.BOKEH, backends.MATPLOTLIB:
@@ -79,12 +81,13 @@ class Result:
         return Caption.of(self.data.attrs)
 
     def _figure(self, suffix: str) -> bytes:
-        from dashboard.export import figure
+        from dashboard.export import figure, poster
 
         title = self.data.attrs["title"]
         if isinstance(self.layers, Chart):
             return figure.of_chart(title, self.layers, self._caption, suffix)
-        return figure.of_maps(title, self.layers, self.scenery, suffix)
+        draw = poster.of_classes if self.layers.is_classed else figure.of_maps
+        return draw(title, self.layers, self.scenery, suffix)
 
     def render(self, suffix: str, offer: Offer | None = None) -> bytes:
         """As a file of one of its formats. `offer` sets what an HTML map lets a reader choose."""
@@ -92,16 +95,19 @@ class Result:
             return self._figure(suffix)
         if suffix == "html":
             return self._html(offer or Offer()).encode()
-        if suffix in ("nc", "csv"):
-            return netcdf(self.data) if suffix == "nc" else csv(self.data)
+        if suffix == "nc":
+            return netcdf(self.data)
+        if isinstance(self.product, ChartProduct):
+            return csv(self.product.rows(self.data))
         if suffix == "tif":
             from dashboard.export.raster import geotiff
 
             return geotiff(self.data, self.fit.ensemble.grid)
-        from dashboard.export import kml, vector
+        from dashboard.export import geopackage, kml, vector
 
         assert isinstance(self.layers, Sheet)
-        return {"kml": kml.kml, "geojson": vector.geojson}[suffix](self.layers, self.data.attrs)
+        writers = {"kml": kml.kml, "geojson": vector.geojson, "gpkg": geopackage.geopackage}
+        return writers[suffix](self.layers, self.data.attrs)
 
     def font_advice(self, suffix: str) -> str:
         """What to install, if such a file would have characters that no font here can draw."""
@@ -111,6 +117,8 @@ class Result:
 
         ensemble = self.fit.ensemble
         names = [place.name for place in self.scenery.places]
+        names += [zone.name for zone in self.scenery.zones]
+        names += getattr(self.product, "names", ())
         about = [ensemble.about.get(key, "") for key in ("title", "source", "comment")]
         return fonts.advice([*names, *about, *ensemble.design.inputs, ensemble.quantity.heading])
 

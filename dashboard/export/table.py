@@ -10,6 +10,7 @@ _PROVENANCE = (
     "h_crit",
     "hazard",
     "period",
+    "counted",
     "assumptions",
     "limits",
     "note",
@@ -30,11 +31,7 @@ def _as_text(value: object) -> object:
 
 def csv(data: xr.Dataset | pd.DataFrame) -> bytes:
     """A row for each value, each with its provenance. A value that does not exist is left empty."""
-    table = (
-        data.drop_dims("run", errors="ignore").to_dataframe().reset_index()
-        if isinstance(data, xr.Dataset)
-        else data
-    )
+    table = data.to_dataframe().reset_index() if isinstance(data, xr.Dataset) else data
     table = table.rename(columns={"model": "method"}).rename(columns=_as_text)
     table = table.assign(
         **{key: data.attrs[key] for key in _PROVENANCE if key in data.attrs and key not in table}

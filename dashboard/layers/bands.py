@@ -1,45 +1,48 @@
-"""A map's cells in classes between its contours, with unknown ground in classes of its own."""
+"""A map's ground in coloured classes: its own, or else those between its contours."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from dashboard.layers.frame import Frame
 from dashboard.layers.palette import DRY, STATUS_COLOURS, ramp, step_of
-from emulation.arrays import Array
+from dashboard.layers.scales import Scale
+from emulation.risk.zoning import Area, Classes, Zonation
 
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """`cells` (y, x) says which are in it."""
+    """One class's ground."""
 
-    label: str
+    area: Area
     colour: str
-    cells: Array
 
 
-def _between_contours(frame: Frame) -> Iterator[Band]:
-    scale, levels = frame.scale, sorted(frame.scale.contours)
-    names = list(map(scale.label, levels))
-    labels = [f"under {names[0]}", *map("{} to {}".format, names, names[1:]), f"over {names[-1]}"]
-    edges = scale.stretch(
-        np.array([min(scale.low, scale.high), *levels, max(scale.low, scale.high)])
-    )
-    shades = [ramp(scale.colours)[step] for step in step_of((edges[:-1] + edges[1:]) / 2)]
-    # A value on a level goes to the worse side of it.
-    index = np.digitize(frame.values, np.array(levels, np.float32), right=scale.less_is_worse)
-    valued = ~np.isnan(frame.values) & ~((frame.values == 0) & bool(scale.zero))
-    order = range(len(labels))
-    for i in order if scale.less_is_worse else reversed(order):
-        yield Band(labels[i], shades[i], valued & (index == i))
+def shades(scale: Scale) -> list[str]:
+    """Of its classes, from the mildest."""
+    if scale.classes:
+        shares = np.linspace(0, 1, len(scale.classes.breaks) + 1)
+    else:
+        edges = np.sort(scale.stretch(np.array([scale.low, *scale.contours, scale.high])))
+        shares = (edges[:-1] + edges[1:]) / 2
+    return [ramp(scale.colours)[step] for step in step_of(shares)]
 
 
 def bands(frame: Frame) -> list[Band]:
-    """Those that have any cell, the worst first. Every cell is in just one."""
-    found = list(_between_contours(frame))
-    if frame.scale.zero:
-        found.append(Band(frame.scale.zero, DRY, frame.values == 0))
-    for status, (ground, _) in STATUS_COLOURS.items():
-        found.append(Band(f"unknown, not safe: {status.label}", ground, frame.status == status))
-    return [band for band in found if band.cells.any()]
+    """Those that have any ground, the worst first, and last the unknown."""
+    scale, colours = frame.scale, [*shades(frame.scale), DRY]  # A zero has rank −1.
+    is_chance = scale.kind == "probability"
+    zonation = Zonation(
+        scale.classes or Classes(scale.contours),
+        frame.grid,
+        frame.values,
+        frame.status,
+        scale.break_label,
+        scale.less_is_worse,
+        (-1.0, 1.0) if scale.kind == "difference" else (0.0, 1.0 if is_chance else None),
+        scale.zero,
+    )
+    return [
+        Band(area, STATUS_COLOURS[area.status][0] if area.rank is None else colours[area.rank])
+        for area in zonation.areas(frame.smooth, frame.land)
+    ]

@@ -19,6 +19,12 @@ def period_of(attrs: Mapping[str, Any]) -> str:
     return "each time a flow happens" if attrs["period"] == _PER_FLOW else attrs["period"]
 
 
+def only_in(ours: str, theirs: str) -> str:
+    """The sentences of one text that another lacks."""
+    others = theirs.rstrip(".").split(". ")
+    return " ".join(f"{each}." for each in ours.rstrip(".").split(". ") if each not in others)
+
+
 def verdict(row: Any) -> tuple[str, str]:
     """A site's probability, or why there is none; and its bounds, if it has any."""
     if np.isnan(row["probability"]):

@@ -1,19 +1,18 @@
 """A chart: layers that are grouped by their role, and its axes and words."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import holoviews as hv
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from dashboard.layers.layer import Layer
 from dashboard.layers.palette import INK, METHOD_COLOURS
+from emulation.arrays import Array
 from emulation.grid.methods import METHODS
-from emulation.words import percent, scientific
-
-LEAST_CHANCE = 1e-6
+from emulation.words import LEAST_CHANCE, percent, scientific
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,38 @@ class Axis:
         ticks = {p: percent(p) for p in (LEAST_CHANCE, 1e-4, 1e-2, 1.0)}
         return cls(label, LEAST_CHANCE, 1.3, ticks, True)
 
+    @classmethod
+    def of_rows(cls, count: int) -> "Axis":
+        """For `intervals`."""
+        return cls("", 0.5 - max(count, 1), 0.9, {1: ""})
+
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """With no `axes` it is a dial: a square about the unit circle. `keys` name its colours."""
+    """With no `axes` it is a dial: a square about the unit circle. `keys` name its colours.
+
+    A `table` of text, and its `footnotes`, go under it in a file.
+    """
 
     title: str
     note: str
     axes: tuple[Axis, Axis] | None
     layers: list[Layer]
     keys: Mapping[str, str] = field(default_factory=dict)
+    table: pd.DataFrame | None = None
+    footnotes: Sequence[str] = ()
+
+
+def intervals(names: Sequence[str], bounds: Array, colour: str, axis: Axis) -> list[Layer]:
+    """A row for each name, from the top. `bounds` (3, rows) has its dot and its line's ends."""
+    y = -np.arange(len(names), dtype=float)
+    central, low, high = bounds.clip(axis.low)
+    known = np.flatnonzero(np.isfinite(central))
+    return [
+        lines(shape([low[i], high[i]], [y[i], y[i]], colour) for i in known),
+        dots(central[known], y[known], colour),
+        words(np.full(len(y), 1.15 * axis.low), y + 0.12, names, "Name"),
+    ]
 
 
 def method_keys(methods: Iterable[str]) -> dict[str, str]:
@@ -62,12 +83,12 @@ def shape(x: ArrayLike, y: ArrayLike, colour: str = INK, text: str = "") -> dict
 
 def lines(shapes: Iterable[dict[str, Any]], role: str = "Line") -> Layer:
     """Their role is Line, Dashed or Guide. The first is drawn on top."""
-    return Layer(role, hv.Contours, list(shapes)[::-1], {"vdims": ["colour"]})
+    return Layer(role, "Contours", list(shapes)[::-1], {"vdims": ["colour"]})
 
 
 def areas(shapes: Iterable[dict[str, Any]], role: str = "Band") -> Layer:
     """Their role is Band, which is faint, or Bin."""
-    return Layer(role, hv.Polygons, list(shapes), {"vdims": ["colour", "text"]})
+    return Layer(role, "Polygons", list(shapes), {"vdims": ["colour", "text"]})
 
 
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> dict[str, Any]:
@@ -79,11 +100,11 @@ def dots(x: ArrayLike, y: ArrayLike, colour: str = INK, role: str = "Dot") -> La
     """Their role is Speck, Dot or Handle, from the smallest up."""
     data = {"x": np.asarray(x, float), "y": np.asarray(y, float)}
     data["colour"] = np.full(np.shape(x), colour, object)
-    return Layer(role, hv.Points, data, {"vdims": ["colour"]})
+    return Layer(role, "Points", data, {"vdims": ["colour"]})
 
 
 def words(x: ArrayLike, y: ArrayLike, texts: Iterable[str], role: str = "Word") -> Layer:
     """Their role is Word, which is centred, or Name, which starts above its point."""
     data = {"x": np.asarray(x, float), "y": np.asarray(y, float)}
     data["text"] = np.array(list(texts), object)
-    return Layer(role, hv.Labels, data, {"vdims": ["text"]})
+    return Layer(role, "Labels", data, {"vdims": ["text"]})

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 
 import contourpy
 import numpy as np
+import shapely
 import xarray as xr
 
 from dashboard.layers.scales import Scale
 from emulation.arrays import Array
-from emulation.ensemble.geometry import Grid
+from emulation.ensemble.geometry import Grid, Place
+from emulation.ensemble.touching import touched
+from emulation.ensemble.zones import Zone
 from emulation.grid.status import Status
-from emulation.hazard.locating import OFF_GRID
+from emulation.hazard.ground import OFF_GRID
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
 
@@ -52,7 +55,10 @@ def centres(low: float, high: float, count: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One map of a sheet. `values` and `status` are (y, x), southernmost row first."""
+    """One map of a sheet. `values` and `status` are (y, x), southernmost row first.
+
+    Its classes' outlines may be `smooth`, and cut to `land`.
+    """
 
     name: str
     title: str
@@ -62,6 +68,8 @@ class Frame:
     scale: Scale
     note: str = ""
     period: str = ""  # Where it is not the whole sheet's.
+    smooth: bool = False
+    land: shapely.Geometry | None = None
 
     def say(self, x: float, y: float) -> str:
         """The value at a point, or why there is none."""
@@ -70,7 +78,28 @@ class Frame:
             return OFF_GRID
         if status := Status(self.status[cell]):
             return f"unknown: {status.label}"
-        return self.scale.say(float(self.values[cell]))
+        return self._words(self.values[cell])
+
+    def say_of(self, site: Place | Zone) -> str:
+        """The same at a place; or that of a zone's worst cell."""
+        if isinstance(site, Place):
+            return self.say(site.x, site.y)
+        cells = touched(site, self.grid).cells
+        values = self.values.flat[cells][self.status.flat[cells] == Status.FITTED]
+        if not len(values):
+            return "unknown"
+        if self.scale.less_is_worse:
+            return f"worst cell {self._words(values[values > 0].min() if values.any() else 0)}"
+        return f"worst cell {self._words(values.max())}"
+
+    def _words(self, value: float) -> str:
+        scale = self.scale
+        if scale.zero and value == 0:
+            return scale.zero
+        if scale.classes and scale.classes.names:
+            name = scale.classes.names[scale.classes.ranks(np.array(value), scale.less_is_worse)]
+            return f"{name} ({scale.say(float(value))})"
+        return scale.say(float(value))
 
     def contours(self, rough: bool = False) -> dict[float, list[Array]]:
         """Each level's closed lines. `rough` ones have no rounded corner and no tiny loop.

@@ -6,18 +6,18 @@ To build and render an element takes longer than a slider can wait, and an updat
 from dataclasses import dataclass, field
 from typing import Any
 
-import holoviews as hv
-
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Its `group` names its part in a map or chart, and so its style."""
+    """Its `group` names its part in a map or chart, and so its style; its `kind`, its element."""
 
     group: str
-    kind: type[hv.Element]
+    kind: str
     data: Any
     options: dict[str, Any] = field(default_factory=dict)
 
-    def element(self) -> hv.Element:
+    def element(self) -> Any:
         """Unstyled."""
-        return self.kind(self.data, group=self.group, **self.options)
+        import holoviews as hv  # Slow to import, and a table needs none of it.
+
+        return getattr(hv, self.kind)(self.data, group=self.group, **self.options)

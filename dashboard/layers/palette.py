@@ -7,7 +7,8 @@ from emulation.arrays import Array
 from emulation.grid.status import Status
 
 INK, RULE = "#22272b", "#8b9299"
-DRY = "#ffffff"
+DRY, SEA = "#ffffff", "#f7f9fb"
+NOW_COLOUR, EVACUATED_COLOUR = "#a3201d", "#2b6f8e"
 METHOD_COLOURS = {
     "censored": "#a3201d",
     "censored-raw": "#d98200",

@@ -1,13 +1,16 @@
 """Colour scales. Blue reads as safe, so it is kept off every scale of hazard."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from emulation import Ensemble
 from emulation.arrays import Array
 from emulation.ensemble.quantity import Quantity
+from emulation.hazard.maps import RISK
+from emulation.risk.zoning import Classes
 from emulation.words import both_ways, percent, rounded, with_unit
 
 Colours = tuple[str, ...]
@@ -35,6 +38,7 @@ class Scale:
     Those beyond take the end's colour. Where less is worse, `low` is the greater.
     `kind` is "probability", "ratio", "difference", or "output" for a number with a `unit`.
     `label` names a level, and `say` puts any value in words. A `zero` is off the scale.
+    With `classes`, it has one colour for each.
     """
 
     kind: str
@@ -48,14 +52,31 @@ class Scale:
     label: Callable[[float], str]
     say: Callable[[float], str]
     zero: str = ""
+    classes: Classes | None = None
+
+    def classed(self, classes: Classes) -> "Scale":
+        """In steps. A depth of zero is in the mildest class, so that it does not read as safe."""
+        steps = replace(self, classes=classes, ticks={}, contours=())
+        if self.kind == "probability":
+            return replace(steps, classes=classes.of_chances())
+        return replace(steps, classes=classes.of_outputs(), zero="")
 
     def stretch(self, values: Array | float) -> Array:
-        """0 at `low` and 1 at `high`."""
-        low, high = self.warp(np.array([self.low, self.high])).tolist()
-        stretched = (self.warp(np.asarray(values)) - low) / (high - low)
+        """0 at `low` and 1 at `high`; or in the mildest class and the worst."""
+        if self.classes:
+            ranks = self.classes.ranks(np.asarray(values), self.less_is_worse)
+            stretched = ranks / len(self.classes.breaks)
+        else:
+            low, high = self.warp(np.array([self.low, self.high])).tolist()
+            stretched = (self.warp(np.asarray(values)) - low) / (high - low)
         if self.zero:
             stretched = np.where(values == 0, _OFF_THE_END, stretched)
         return np.maximum(stretched, _OFF_THE_END)
+
+    @property
+    def break_label(self) -> Callable[[float], str] | None:
+        """For `Classes.labels`, which has its own words for a user's breaks in a chance."""
+        return None if self.classes and self.kind == "probability" else self.label
 
     @property
     def neutral(self) -> float:
@@ -89,7 +110,8 @@ def _chances(
     return Scale(kind, kind, YELLOW_RED, low, 1, warp, ticks, contours, percent, both_ways)
 
 
-PROBABILITY = {
+ChanceScale = Literal["log", "million", "linear"]
+PROBABILITY: dict[ChanceScale, Scale] = {
     "log": _chances(1e-4, (1e-3, 1e-2, 0.1, 1), (1e-3, 1e-2, 0.1, 0.5), _logarithm),
     "million": _chances(1e-6, (1e-4, 1e-2, 1), (1e-5, 1e-4, 1e-3, 1e-2, 0.1), _logarithm),
     "linear": _chances(0, (0.25, 0.5, 0.75, 1), (0.01, 0.1, 0.5, 0.9), np.asarray),
@@ -147,10 +169,12 @@ def difference_scale(values: Array) -> Scale:
     return Scale(kind, kind, GREEN_PURPLE, -end, end, np.asarray, ticks, contours, _points, _points)
 
 
-def scale_for(ensemble: Ensemble, quantity: str, values: Array, chances: str) -> Scale:
-    """For a layer of a product, by its `quantity` attribute. `chances` is a key of PROBABILITY."""
+def scale_for(ensemble: Ensemble, quantity: str, values: Array, chances: ChanceScale) -> Scale:
+    """For a layer of a product, by its `quantity` attribute."""
     if quantity == "difference":
         return difference_scale(values)
     if quantity == "probability":
         return PROBABILITY[chances]
+    if quantity == RISK:
+        return replace(PROBABILITY["million"], quantity=RISK)
     return RATIO if quantity == "ratio" else output_scale(ensemble.quantity, *ensemble.usual_range)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from dashboard.layers.bands import shades
 from dashboard.layers.caption import Caption
 from dashboard.layers.frame import Frame
 from dashboard.layers.palette import DRY, STATUS_COLOURS
@@ -20,6 +21,15 @@ class Swatch:
     ground: str
     stripe: str
     unknown: bool = True
+
+
+@dataclass(frozen=True)
+class ClassKey:
+    """An entry of a zonation's legend. `label` gives its values. It need have no `name`."""
+
+    name: str
+    label: str
+    colour: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +51,29 @@ class Sheet:
 
     @property
     def scales(self) -> list[Scale]:
-        """Each one once."""
-        return list({frame.scale.quantity: frame.scale for frame in self.frames}.values())
+        """Each one once, unless it is in classes."""
+        every = {frame.scale.quantity: frame.scale for frame in self.frames}
+        return [scale for scale in every.values() if not scale.classes]
+
+    @property
+    def central(self) -> Frame:
+        """The one to show if only one is: the central estimate, never a low bound."""
+        return next((frame for frame in self.frames if frame.name == "probability"), self.frames[0])
+
+    @property
+    def is_classed(self) -> bool:
+        """Whether its maps are a zonation."""
+        return self.frames[0].scale.classes is not None
+
+    @property
+    def classes(self) -> list[ClassKey]:
+        """All of a zonation's, the worst first, whether or not any ground is in them."""
+        scale = self.frames[0].scale
+        if scale.classes is None:
+            return []
+        labels = scale.classes.labels(scale.break_label, scale.less_is_worse)
+        keys = map(ClassKey, scale.classes.names or [""] * len(labels), labels, shades(scale))
+        return list(keys)[::-1]
 
     @property
     def swatches(self) -> list[Swatch]:

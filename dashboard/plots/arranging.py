@@ -51,7 +51,7 @@ def legend_css(grid: Grid, selector: str) -> str:
     card = (
         "position: absolute !important; top: 8px; left: 8px; width: 304px !important; "
         "padding: 8px 0; box-sizing: border-box; background: #fffffff0; border-radius: 6px; "
-        "box-shadow: 0 1px 4px #0004; --keys-indent: 8px"
+        "box-shadow: 0 1px 4px #0004; --keys-indent: 8px; --class-row: 1 0 100%"
     )
     # Each tier of height needs its own width, as a query cannot do arithmetic.
     rooms = [

@@ -8,6 +8,7 @@ from bokeh import models
 
 from dashboard.layers.chart import Axis, Chart, dots
 from dashboard.layers.palette import INK, RULE
+from dashboard.plots import on_paper
 from dashboard.plots.backends import styled
 from dashboard.plots.live import bind
 from dashboard.plots.on_screen import FONT
@@ -24,17 +25,11 @@ def _line(width: float, dash: str = "solid", alpha: float = 1) -> dict[str, Any]
     }
 
 
-def _fill(plot: Any, areas: hv.Polygons) -> None:
-    """HoloViews would take the colours for values, and give them colours of its own."""
-    colours = [shape["colour"] for shape in areas.data]
-    plot.handles["artist"].set(array=None, facecolor=colours)
-
-
 def _area(alpha: float) -> dict[str, Any]:
     return {
         "alpha": alpha,
         "bokeh": {"line_alpha": 0},
-        "matplotlib": {"linewidth": 0, "hooks": [_fill]},
+        "matplotlib": {"linewidth": 0, "hooks": [on_paper.fill]},
     }
 
 

@@ -11,7 +11,6 @@ from bokeh import models
 
 from dashboard.layers.layer import Layer
 from dashboard.plots.backends import BOKEH, rendered
-from emulation.ensemble.geometry import Grid
 
 _LISTED = 500  # Each array is a message of its own, so shorter columns go as lists.
 
@@ -28,12 +27,12 @@ def _rings(shape: dict[str, Any], axis: str) -> list[list[list[float]]]:
 def columns(layer: Layer) -> dict[str, Any]:
     """A layer's data, as its renderer holds them."""
     data = layer.data
-    if layer.kind is hv.Image:
-        west, south, east, north = Grid(data["x"], data["y"]).bounds
+    if layer.kind == "Image":
+        west, south, east, north = layer.options["bounds"]
         placed = {**data, "x": west, "y": south, "dw": east - west, "dh": north - south}
         return {name: [value] for name, value in placed.items()}
     if isinstance(data, list):
-        outline = _rings if layer.kind is hv.Polygons else _line
+        outline = _rings if layer.kind == "Polygons" else _line
         outlines = {f"{name}s": [outline(shape, name) for shape in data] for name in "xy"}
         return outlines | {name: [each.get(name) for each in data] for name in ("colour", "text")}
     return {name: each.tolist() if len(each) < _LISTED else each for name, each in data.items()}

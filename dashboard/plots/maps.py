@@ -1,36 +1,48 @@
 """The one definition of a map, for the page, a notebook, a file to send and a figure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import holoviews as hv
 import numpy as np
+import shapely
 
+from dashboard.layers.bands import bands
 from dashboard.layers.frame import Frame
 from dashboard.layers.layer import Layer
-from dashboard.layers.palette import INK, PALETTE, indices
+from dashboard.layers.palette import INK, PALETTE, SEA, indices
 from dashboard.plots import on_paper, on_screen
 from dashboard.plots.backends import styled
 from dashboard.plots.live import bind
-from dashboard.plots.map_layers import image, joined, lettering, points
+from dashboard.plots.map_layers import filled, image, joined, lettering, outlined, points
 from dashboard.plots.scenery import Scenery
 from dashboard.terrain.relief import SHADES
 from emulation.ensemble.geometry import Place
+from emulation.ensemble.zones import POINTS, Zone
 from emulation.grid.status import Status
 
-SEA, SEA_VEIL = "#f7f9fb", 0.8
+SEA_VEIL = 0.8
 _COARSEST = 96  # Cells along a map's longer side: no panel has fewer pixels.
 _BYTES = {"clim": (-0.5, 255.5)}
 _PIXELS = {"interpolation": "none"}
 
 
-def _line(width: float, alpha: float) -> dict[str, Any]:
+def _area(alpha: float) -> dict[str, Any]:
+    return {
+        "alpha": alpha,
+        "bokeh": {"hooks": [on_screen.fill]},
+        "matplotlib": {"linewidth": 0, "hooks": [on_paper.fill]},
+    }
+
+
+def _line(width: float, alpha: float, dash: str = "solid") -> dict[str, Any]:
     return {
         "color": INK,
         "alpha": alpha,
-        "bokeh": {"line_width": width},
-        "matplotlib": {"linewidth": 0.55 * width},
+        "bokeh": {"line_width": width, "line_dash": dash},
+        "matplotlib": {"linewidth": 0.55 * width, "linestyle": dash},
     }
 
 
@@ -63,14 +75,14 @@ def _words(style: str) -> dict[str, Any]:
 # From the bottom up.
 _STYLES: dict[str, dict[str, Any]] = {
     "Cells": {"cmap": PALETTE, **_BYTES, "matplotlib": _PIXELS},
+    "Classes": _area(1),
     "Contours": _line(0.7, 0.55),
     "Relief": {"cmap": SHADES, **_BYTES, "matplotlib": _PIXELS},
-    "Sea": {
-        "alpha": SEA_VEIL,
-        "bokeh": {"fill_color": SEA, "line_color": None},
-        "matplotlib": {"color": SEA, "facecolor": SEA, "linewidth": 0},
-    },
+    "Sea": _area(SEA_VEIL),
     "Coast": _line(1.2, 1),
+    "Casing": _line(3, 0.75) | {"color": "white"},
+    "Zones": _line(1.4, 1, "dashed"),
+    "Chosen": _line(2.6, 1),
     "Levels": _words("bold"),
     "Landforms": _words("italic"),
     "Names": _words("normal"),
@@ -97,9 +109,23 @@ def pyramid(frame: Frame) -> list[Frame]:
     return levels
 
 
-def site_layer(site: Place | None) -> Layer:
-    """The ring round a chosen site."""
-    return points([(site.x, site.y)] if site else [], "Site")
+def site_layers(
+    site: Place | Zone | None, corners: Sequence[tuple[float, float]] = ()
+) -> list[Layer]:
+    """The outline of a chosen zone or the ring round a chosen place; and a sketch of a new zone."""
+    shapes = [site.shape] if isinstance(site, Zone) else []
+    shapes += [shapely.LineString(corners)] if len(corners) > 1 else []
+    rings = (
+        [(site.x, site.y)] if site and not (isinstance(site, Zone) and site.kind != POINTS) else []
+    )
+    return [outlined(shapes, "Chosen"), points([*rings, *corners], "Site")]
+
+
+def _classes(frame: Frame, scenery: Scenery) -> Layer:
+    """Over the cells, wherever a zonation's outlines are not theirs."""
+    known = [band for band in bands(frame) if band.area.rank is not None] if frame.smooth else []
+    sea = [] if frame.land is None else [(scenery.sea, SEA)]
+    return filled([*((band.area.shape, band.colour) for band in known), *sea], "Classes")
 
 
 def value_layers(
@@ -107,7 +133,8 @@ def value_layers(
 ) -> list[Layer]:
     """Those that follow the values of a frame, which is given at one or more `levels` of detail.
 
-    A `small` map has rough contours. A `hasty` one has those, unlabelled, and no hover.
+    A `small` map has rough contours. A `hasty` one has those, unlabelled, and neither hover nor
+    smoothing.
     """
     frame = levels[0]
     contours = frame.contours(rough=small or hasty)
@@ -115,6 +142,7 @@ def value_layers(
     labels = scenery.labels_along({frame.scale.label(each): contours[each] for each in worst_first})
     return [
         *(cells(level, with_values=not hasty) for level in levels),
+        _classes(replace(frame, smooth=frame.smooth and not hasty), scenery),
         joined([line for lines in contours.values() for line in lines], "Contours"),
         lettering(labels, "Levels"),
     ]

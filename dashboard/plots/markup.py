@@ -1,6 +1,6 @@
 """The words and legend round a plot, as HTML. A user's text gets there only as text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 
 import pandas as pd
@@ -10,9 +10,9 @@ from dashboard.layers.chart import Chart
 from dashboard.layers.frame import Frame
 from dashboard.layers.scales import Scale
 from dashboard.layers.sheet import Sheet
-from dashboard.plots.on_screen import OFF_GRID
 from dashboard.plots.scenery import Scenery
 
+OFF_GRID = "linear-gradient(135deg, #fff 42%, #cfd4d9 50%, #fff 58%) 0 0 / 8px 8px"
 UNKNOWN = "Grey is unknown, not safe:"
 PALER_SEA = "colours are paler at sea"
 REDUCED = "each pixel shows its worst cell"
@@ -25,7 +25,7 @@ def tag(name: str, text: str, kind: str = "") -> str:
 
 def table(title: str, rows: pd.DataFrame, kind: str = "") -> str:
     """It scrolls sideways by itself if it must, so that the page need not."""
-    cells = rows.to_html(border=0, classes=kind, index_names=False, escape=True)
+    cells = rows.rename_axis(None).to_html(border=0, classes=kind, escape=True)
     return f'<div class="table">{tag("h3", title)}{cells}</div>'
 
 
@@ -59,7 +59,8 @@ def legend(sheet: Sheet, scenery: Scenery, reduced: bool) -> str:
     landmarks = scenery.ensemble.landmarks
     notes = {
         "△ vent": landmarks.vent,
-        PALER_SEA: landmarks.land,
+        PALER_SEA: landmarks.land and sheet.frames[0].land is None,
+        "╌ zone or road": scenery.zones,
         REDUCED: reduced,
         "relief © Copernicus": scenery.relief and scenery.relief.credit,
     }
@@ -68,6 +69,9 @@ def legend(sheet: Sheet, scenery: Scenery, reduced: bool) -> str:
         [*zeros, *(tag("span", note, "note") for note, shown in notes.items() if shown)]
     )
     bars = "".join(map(_bar, sheet.scales))
+    if sheet.is_classed:
+        rows = (_key(f"{k.name}: {k.label}".removeprefix(": "), k.colour) for k in sheet.classes)
+        bars = f'<div class="keys others classes">{"".join(rows)}</div>'
     return f'<div class="legend">{bars}<div class="keys others">{first}{second}</div></div>'
 
 
@@ -94,3 +98,17 @@ def heading(frame: Frame, value: str = "") -> str:
 def chart_heading(chart: Chart) -> str:
     """Over a chart."""
     return tag("h3", chart.title) + tag("p", chart.note, "quiet")
+
+
+def small_print(notes: Iterable[str]) -> str:
+    """A quiet paragraph for each."""
+    return "".join(tag("p", note, "quiet") for note in notes)
+
+
+def chart_table(chart: Chart) -> str:
+    """Under a chart, if it has one."""
+    return (
+        ""
+        if chart.table is None
+        else table("", chart.table, "figures") + small_print(chart.footnotes)
+    )

@@ -1,4 +1,4 @@
-"""What a map needs of matplotlib that HoloViews has no option for."""
+"""What a plot needs of matplotlib that HoloViews has no option for."""
 
 import math
 from typing import Any
@@ -41,6 +41,12 @@ def letter(style: str, plot: Any, layer: hv.Labels) -> None:
             **{"weight" if style == "bold" else "style": style},
         )
         setattr(text, _ZOOM, zoom)
+
+
+def fill(plot: Any, areas: hv.Polygons) -> None:
+    """HoloViews would take the colours for values, and give them colours of its own."""
+    colours = [shape["colour"] for shape in areas.data]
+    plot.handles["artist"].set(array=None, facecolor=colours)
 
 
 def finish(grid: Grid, plot: Any, _: hv.Overlay) -> None:

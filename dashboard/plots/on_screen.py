@@ -8,13 +8,13 @@ from bokeh.transform import transform
 
 from dashboard import assets
 from dashboard.layers.palette import INK
+from dashboard.plots.markup import OFF_GRID
 from emulation import Ensemble
 from emulation.grid.status import Status
 from emulation.words import symbol
 
 EM = 11
 FONT = "Helvetica, Arial, sans-serif"
-OFF_GRID = "linear-gradient(135deg, #fff 42%, #cfd4d9 50%, #fff 58%) 0 0 / 8px 8px"
 _CLEAR = "return Array.from(source.data.zoom ?? [], (zoom) => zoom <= range.zoom)"
 
 
@@ -46,6 +46,11 @@ def letter(plot: Any, layer: hv.Labels) -> None:
     renderer.view.filter = models.CustomJSFilter(args={"range": plot.state.x_range}, code=_CLEAR)
 
 
+def fill(plot: Any, _: hv.Polygons) -> None:
+    """Give each area its own colour."""
+    plot.handles["glyph_renderer"].glyph.update(fill_color={"field": "colour"}, line_color=None)
+
+
 def _hover(ensemble: Ensemble, kind: str, cells: list[models.GlyphRenderer]) -> models.HoverTool:
     words = {
         "statuses": [f"unknown: {status.label}" for status in Status],
@@ -63,7 +68,7 @@ def finish(ensemble: Ensemble, kind: str, plot: Any, _: hv.Overlay) -> None:
     figure = plot.state
     for renderer in figure.renderers:
         # Bokeh has a second canvas for these, which it need not paint when only values change.
-        renderer.level = "glyph" if renderer.name in ("Cells", "Contours") else "overlay"
+        renderer.level = "glyph" if renderer.name in ("Cells", "Classes", "Contours") else "overlay"
     cells = [renderer for renderer in figure.renderers if renderer.name == "Cells"]
     wheel = models.WheelZoomTool(zoom_on_axis=False)
     figure.toolbar.update(

@@ -1,20 +1,21 @@
-"""What a map shows besides its values: relief, coast, places and the vent."""
+"""What a map shows besides its values: relief, coast, places, zones and the vent."""
 
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
-import holoviews as hv
 import numpy as np
 import shapely
 
 from dashboard.layers.layer import Layer
+from dashboard.layers.palette import SEA
 from dashboard.plots.labels import Label, Placer
-from dashboard.plots.map_layers import image, joined, lettering, points
+from dashboard.plots.map_layers import filled, image, joined, lettering, outlined, points
 from dashboard.terrain.relief import Relief
 from emulation import Ensemble
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Place, merged
+from emulation.ensemble.zones import Zone, notes_of
 
 
 def _thinned(points: Array, most: int) -> Array:
@@ -29,6 +30,7 @@ class Scenery:
     added: tuple[Place, ...] = ()
     relief: Relief | None = None
     labelled: bool = True
+    zones: tuple[Zone, ...] = ()
 
     @cached_property
     def places(self) -> list[Place]:
@@ -41,30 +43,33 @@ class Scenery:
     def credit(self) -> str:
         """For all of it."""
         relief = self.relief.credit if self.relief else ""
-        return f"{self.ensemble.landmarks.credit} {relief}".strip()
+        zones = f"Zones: {notes}" if (notes := notes_of(self.zones)) else ""
+        return " ".join(filter(None, [self.ensemble.landmarks.credit, relief, zones]))
 
     @cached_property
-    def _land(self) -> shapely.Geometry:
-        outlines = [shapely.Polygon(ring) for ring in self.ensemble.landmarks.land]
-        land = shapely.union_all(shapely.make_valid(outlines))
-        shapely.prepare(land)
-        return land
+    def sea(self) -> shapely.Geometry:
+        """All of the grid that is not land."""
+        return shapely.box(*self.ensemble.grid.bounds) - self.ensemble.landmarks.dry_land
 
-    def _sea(self) -> Layer:
-        sea = shapely.box(*self.ensemble.grid.bounds).difference(self._land)
-        shapes = []
-        for part in shapely.get_parts(shapely.orient_polygons(sea)):
-            x, y = shapely.get_coordinates(part.exterior).T
-            holes = [shapely.get_coordinates(ring) for ring in part.interiors]
-            shapes.append({"x": x, "y": y, "holes": [holes]})
-        return Layer("Sea", hv.Polygons, shapes)
+    @cached_property
+    def _zone_names(self) -> list[Place]:
+        """Where each is written. A place of the same name within it will do for both."""
+        found = []
+        for zone in self.zones:
+            part = zone.shape & shapely.box(*self.ensemble.grid.bounds)
+            alike = [shapely.Point(p.x, p.y) for p in self.places if p.name == zone.name]
+            if not (part.is_empty or shapely.dwithin(part, np.array(alike, object), 1).any()):
+                at = part.point_on_surface()
+                found.append(Place(zone.name, at.x, at.y, label_only=True))
+        return found
 
     @cached_property
     def _named(self) -> tuple[Placer, list[Label]]:
         vent = self.ensemble.landmarks.vent
-        markers = [(place.x, place.y) for place in self.places if not place.label_only]
+        sites = [place for place in self.places if not place.label_only]
+        markers = [(place.x, place.y) for place in sites]
         placer = Placer(self.ensemble.grid.bounds, [*markers, vent] if vent else markers)
-        named = self.places if self.labelled else []
+        named = [*sites, *self._zone_names, *self.places[len(sites) :]] if self.labelled else []
         return placer, [placer.beside(p.name, (p.x, p.y), p.label_only) for p in named]
 
     def labels_along(self, lines: dict[str, list[Array]]) -> list[Label]:
@@ -77,7 +82,7 @@ class Scenery:
         for text, each in lines.items() if self.labelled else ():
             if long := [line for line in each if len(line) > 24]:
                 along = _thinned(np.vstack(long), 64)
-                ashore = shapely.contains_xy(self._land, *along.T)
+                ashore = shapely.contains_xy(self.ensemble.landmarks.dry_land, *along.T)
                 labels.append(placer.on_any(text, along[ashore] if ashore.any() else along, worse))
             worse = _thinned(np.vstack([worse, *each]), 1500)
         return labels
@@ -92,11 +97,12 @@ class Scenery:
             joined([*landmarks.land, *landmarks.shores], "Coast"),
             lettering(names[: len(sites)], "Names"),
             lettering(names[len(sites) :], "Landforms"),
+            *(outlined([zone.shape for zone in self.zones], each) for each in ("Casing", "Zones")),
             points(sites, "Places"),
             points([landmarks.vent] if landmarks.vent else [], "Vent"),
         ]
         if landmarks.land:
-            layers.append(self._sea())
+            layers.append(filled([(self.sea, SEA)], "Sea"))
         if self.relief:
             layers.append(image({"image": self.relief.light}, bounds, "Relief"))
         return {layer.group: layer for layer in layers}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from dashboard.products.at_risk import ExposedProduct
 from dashboard.products.base import ChartProduct, MapProduct, Product
 from dashboard.products.change import Change
 from dashboard.products.comparison import Comparison
@@ -12,16 +13,22 @@ from dashboard.products.curve import Curve
 from dashboard.products.disaggregation import Disaggregation
 from dashboard.products.flow import Flow
 from dashboard.products.height import Height
+from dashboard.products.individual import Individual
+from dashboard.products.losses import Losses
 from dashboard.products.places import Places
 from dashboard.products.probability import Probability
+from dashboard.products.reach import Reach
+from dashboard.products.societal import Societal
 from dashboard.products.threshold import Threshold
 from dashboard.products.years import Years
+from dashboard.products.zones import Zones
 from emulation import InputError
 from emulation.scenario.section import validated
 
 PRODUCTS: list[type[Product]] = [
     Probability,
     Height,
+    Individual,
     Flow,
     Change,
     Confidence,
@@ -29,14 +36,19 @@ PRODUCTS: list[type[Product]] = [
     Curve,
     Years,
     Disaggregation,
+    Reach,
     Threshold,
     Places,
+    Zones,
+    Losses,
+    Societal,
 ]
 MAPS = {each.name: each for each in PRODUCTS if issubclass(each, MapProduct)}
-CHARTS = {each.name: each for each in PRODUCTS if issubclass(each, ChartProduct)}
+RISKS = {each.name: each for each in PRODUCTS if issubclass(each, ExposedProduct)}
+CHARTS = {p.name: p for p in PRODUCTS if issubclass(p, ChartProduct) and p.name not in RISKS}
 
 
-def named(name: str, among: Mapping[str, Any] = MAPS | CHARTS) -> Any:
+def named(name: str, among: Mapping[str, Any] = MAPS | CHARTS | RISKS) -> Any:
     """A product's class."""
     if name not in among:
         raise InputError(f"Unknown product {name!r}. Choose from {', '.join(among)}.")

@@ -3,21 +3,23 @@
 import json
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal
+from dataclasses import replace
+from typing import Any, ClassVar
 
-import numpy as np
 import xarray as xr
 
 from dashboard.layers.caption import Caption
 from dashboard.layers.chart import Chart
 from dashboard.layers.frame import Frame
-from dashboard.layers.scales import scale_for
+from dashboard.layers.scales import ChanceScale, scale_for
 from dashboard.layers.sheet import Sheet
 from dashboard.products.options import Options
 from emulation import Ensemble, Fit, InputError, Scenario
 from emulation.ensemble.geometry import Place
+from emulation.ensemble.zones import Zone
 from emulation.grid.methods import METHODS
 from emulation.grid.status import Status
+from emulation.hazard.maps import shown
 
 # By the name of a field: a menu's label, the values on it, and the words for a value.
 Offered = dict[str, tuple[str, tuple[Any, ...], Callable[[Any], str]]]
@@ -57,7 +59,7 @@ class MapProduct(Product):
     stands_alone: ClassVar[bool] = False
     offered: ClassVar[Offered] = {}
 
-    scale: Literal["log", "million", "linear"] = "log"
+    scale: ChanceScale = "log"
 
     def compute(self, fit: Fit, scenario: Scenario) -> xr.Dataset:
         """With a `request` attribute that, beside its scenario, makes it again."""
@@ -76,19 +78,16 @@ class MapProduct(Product):
 
     def frame(self, data: xr.Dataset, name: str, ensemble: Ensemble) -> Frame:
         """Of one variable, for one method."""
-        values, attrs = data.variables[name].to_numpy(), data.variables[name].attrs
-        method = data["model"].item() if "model" in data.coords else data.attrs["method"]
-        if attrs["quantity"] == "probability" and not METHODS[method].emulates:
-            values = np.where(values == 0, np.nan, values)  # To count none is not to be safe.
-        status = data.variables["status"].to_numpy()
-        status = np.where(np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status)
+        values, status = shown(data, name)
+        attrs = data.variables[name].attrs
+        scale = scale_for(ensemble, attrs["quantity"], values, self.scale)
         return Frame(
-            f"{name} {method}" if "model" in data.coords else name,
+            f"{name} {data['model'].item()}" if "model" in data.coords else name,
             attrs["long_name"],
             ensemble.grid,
             values,
             status,
-            scale_for(ensemble, attrs["quantity"], values, self.scale),
+            replace(scale, zero=attrs["zero"]) if "zero" in attrs else scale,
             period=attrs.get("period", ""),
         )
 
@@ -111,11 +110,17 @@ class ChartProduct(Product):
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
         """Its layers."""
 
+    def rows(self, data: xr.Dataset) -> xr.Dataset:
+        """The part of its numbers that makes the table."""
+        return data.drop_dims("run", errors="ignore")
+
 
 class SiteProduct(ChartProduct):
-    """A chart of one site."""
+    """A chart of one site: a place, or a zone. Some are `only_for_zones`."""
 
-    site: Place
+    only_for_zones: ClassVar[bool] = False
+
+    site: Place | Zone
 
     @staticmethod
     def noted(data: xr.Dataset, note: str) -> str:

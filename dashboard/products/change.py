@@ -5,16 +5,11 @@ from typing import Annotated, Any
 
 import xarray as xr
 
+from dashboard.layers.caption import only_in
 from dashboard.layers.frame import Frame
 from dashboard.products.base import MapProduct
 from dashboard.products.options import OtherScenario
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
-
-
-def _only_in(ours: str, theirs: str) -> str:
-    """The sentences of one scenario's assumptions that another's lack."""
-    others = theirs.rstrip(".").split(". ")
-    return " ".join(f"{each}." for each in ours.rstrip(".").split(". ") if each not in others)
 
 
 class Change(MapProduct):
@@ -45,7 +40,7 @@ class Change(MapProduct):
         pinned, now, ratio = super().frames(data, ensemble)
         was, assumed = data["pinned"].attrs["assumptions"], data.attrs["assumptions"]
         return [
-            replace(pinned, note=_only_in(was, assumed) or "The same flows as now."),
-            replace(now, note=_only_in(assumed, was)),
+            replace(pinned, note=only_in(was, assumed) or "The same flows as now."),
+            replace(now, note=only_in(assumed, was)),
             replace(ratio, note="Purple is more hazard now; green is less."),
         ]

@@ -3,11 +3,12 @@
 import numpy as np
 import xarray as xr
 
-from dashboard.layers.chart import LEAST_CHANCE, Axis, Chart, areas, band, lines, method_keys, shape
+from dashboard.layers.chart import Axis, Chart, areas, band, lines, method_keys, shape
 from dashboard.layers.palette import METHOD_COLOURS
 from dashboard.products.base import SiteProduct
 from dashboard.products.options import Shapes
 from emulation import Ensemble, Fit, Scenario, hazard
+from emulation.words import LEAST_CHANCE
 
 
 def chances_along(data: xr.Dataset, along: str, axis: Axis, title: str, note: str) -> Chart:

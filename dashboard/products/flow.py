@@ -39,7 +39,7 @@ class Flow(MapProduct):
         return super().own({**values, "flow": {**values.get("flow", {}), **named}})
 
     @classmethod
-    def needs(cls, ensemble: Ensemble) -> Needs:
+    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
         fixed = tuple(over.name for over in _leading(ensemble))
         return Needs(h_crit=False, period=False, fixed=fixed)
 

@@ -1,11 +1,13 @@
 """The map of the depth, or other quantity, that is passed with a given chance."""
 
-from typing import Annotated, ClassVar
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
 
 import xarray as xr
 
 from dashboard.layers.caption import period_of
-from dashboard.products.base import MapProduct, Offered
+from dashboard.products.base import Offered
+from dashboard.products.classed import ClassedProduct
 from dashboard.products.options import Amount, Needs
 from emulation import Ensemble, Fit, Scenario, hazard
 from emulation.scenario.section import Number
@@ -21,7 +23,7 @@ _CHANCE = Amount(
 )
 
 
-class Height(MapProduct):
+class Height(ClassedProduct):
     """How deep could it get?"""
 
     name = "height"
@@ -35,8 +37,16 @@ class Height(MapProduct):
         return capitalised(ensemble.quantity.noun)
 
     @classmethod
-    def needs(cls, ensemble: Ensemble) -> Needs:
+    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
         return Needs(h_crit=False)
+
+    @classmethod
+    def usual_breaks(cls, ensemble: Ensemble) -> tuple[float, ...]:
+        return tuple(float(f"{times * ensemble.usual_threshold:.3g}") for times in (0.1, 1, 5))
+
+    @classmethod
+    def unit_of_breaks(cls, ensemble: Ensemble) -> str:
+        return ensemble.quantity.unit
 
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
         return hazard.height(fit, scenario, methods[0], self.probability)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from math import isfinite
 from typing import Annotated, Any, ClassVar
 
 from emulation import Ensemble, Scenario
-from emulation.scenario.section import Positive, Section
+from emulation.scenario.section import Number, Positive, Section
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,63 @@ class OtherScenario(Option):
     """A second scenario."""
 
 
+class Breaks(Option):
+    """Numbers that part classes. Its controls are those of the options that depend on it too."""
+
+
+class OfClasses(Option):
+    """Only for a map that has breaks."""
+
+
+class ClassNames(OfClasses):
+    """One more than there are breaks."""
+
+
+class ClassSwitch(OfClasses):
+    """On or off."""
+
+
+class LossTable(Option):
+    """Pairs of intensity and loss, from a file."""
+
+
+def listed_texts(text: str) -> list[str]:
+    """Parted by semicolons if there are any, and otherwise by commas."""
+    return [part.strip() for part in text.split(";" if ";" in text else ",") if part.strip()]
+
+
+def listed_numbers(text: str) -> list[float | str]:
+    """Each may be a percentage. One that is no number stays text, for validation to name."""
+
+    def number(part: str) -> float | str:
+        try:
+            value = float(part.removesuffix("%").replace(",", "."))
+        except ValueError:
+            return part
+        scaled = float(f"{value / 100:.12g}") if part.endswith("%") else value
+        return scaled if isfinite(value) else part
+
+    return list(map(number, listed_texts(text)))
+
+
 Shapes = Annotated[
     tuple[Positive, Positive] | None,
     ShapeRange(
         "Allow for doubt about the shape", "widen the bounds by this range of Pareto shapes."
     ),
+]
+BreakList = Annotated[
+    tuple[Number, ...], Breaks("Show as classes", "the breaks between classes, such as 0.001,0.01.")
+]
+NameList = Annotated[
+    tuple[str, ...],
+    ClassNames(
+        "Names, mildest first", "the classes' names, mildest first, such as Low,Medium,High."
+    ),
+]
+LossRows = Annotated[
+    tuple[tuple[Number, Number], ...] | None,
+    LossTable("Loss", "a table of intensity and loss, in place of a step at h_crit."),
 ]
 Charted = Annotated[tuple[str, ...], InputNames("Chart by", "an input. Give one or two.")]
 
@@ -84,11 +137,15 @@ class Needs:
 
 
 class Options(Section):
-    """Values that a user chooses. With a `group` and a `title`, they have a tab on the page."""
+    """Values that a user chooses. With a `group` and a `title`, they have a tab on the page.
+
+    What is `yearly` needs the scenario's rate, and has no other period.
+    """
 
     name: ClassVar[str]
     group: ClassVar[str] = ""
     title: ClassVar[str] = ""
+    yearly: ClassVar[bool] = False
 
     @classmethod
     def declared(cls) -> dict[str, Option]:
@@ -107,8 +164,8 @@ class Options(Section):
         return cls.title
 
     @classmethod
-    def needs(cls, ensemble: Ensemble) -> Needs:
-        """What bears on it."""
+    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
+        """What bears on it, when its fields have some values."""
         return Needs()
 
     @classmethod

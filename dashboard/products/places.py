@@ -1,10 +1,9 @@
 """The hazard at every place."""
 
-import numpy as np
 import xarray as xr
 
 from dashboard.layers.caption import verdict
-from dashboard.layers.chart import LEAST_CHANCE, Axis, Chart, dots, lines, shape, words
+from dashboard.layers.chart import Axis, Chart, intervals
 from dashboard.layers.palette import METHOD_COLOURS
 from dashboard.products.base import ChartProduct
 from dashboard.products.options import Shapes
@@ -12,7 +11,21 @@ from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.readers.places import LABEL_ONLY
 
-_MOST_CHARTED = 15
+MOST_CHARTED = 15
+
+
+def likeliest(data: xr.Dataset, noun: str) -> Chart:
+    """The chance at each of the likeliest places, or zones, between its bounds."""
+    every = data.to_dataframe()[data["status"].to_numpy() != LABEL_ONLY]
+    rows = every.sort_values("probability", ascending=False)[:MOST_CHARTED]
+    names = [f"{name}: {verdict(row)[0]}" for name, row in rows.iterrows()]
+    axes = Axis.of_chances("Chance"), Axis.of_rows(len(rows))
+    bounds = rows[["probability", "low", "high"]].to_numpy().T
+    layers = intervals(names, bounds, METHOD_COLOURS[data.attrs["method"]], axes[0])
+    note = f"Lines run from low to high. A {noun} that no run reached is unknown, not safe."
+    if len(every) > len(rows):
+        note += f" These are the {len(rows)} likeliest of {len(every)}."
+    return Chart(data.attrs["title"], note, axes, layers)
 
 
 class Places(ChartProduct):
@@ -30,20 +43,4 @@ class Places(ChartProduct):
         return hazard.places(fit, scenario, methods[0], self.extra, self.shape_range)
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
-        every = data.to_dataframe()[data["status"].to_numpy() != LABEL_ONLY]
-        rows = every.sort_values("probability", ascending=False)[:_MOST_CHARTED]
-        colour = METHOD_COLOURS[data.attrs["method"]]
-        y = -np.arange(len(rows), dtype=float)
-        low, central, high = rows[["low", "probability", "high"]].to_numpy().T.clip(LEAST_CHANCE)
-        known = np.flatnonzero(np.isfinite(central))
-        names = [f"{name}: {verdict(row)[0]}" for name, row in rows.iterrows()]
-        layers = [
-            lines(shape([low[i], high[i]], [y[i], y[i]], colour) for i in known),
-            dots(central[known], y[known], colour),
-            words(np.full(len(y), 1.15 * LEAST_CHANCE), y + 0.12, names, "Name"),
-        ]
-        note = "Lines run from low to high. A place that no run reached is unknown, not safe."
-        if len(every) > len(rows):
-            note += f" These are the {len(rows)} likeliest of {len(every)}."
-        axes = Axis.of_chances("Chance"), Axis("", 0.5 - max(len(rows), 1), 0.9, {1: ""})
-        return Chart(data.attrs["title"], note, axes, layers)
+        return likeliest(data, "place")

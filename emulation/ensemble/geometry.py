@@ -3,17 +3,19 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pyproj
+import shapely
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from emulation.arrays import Array
 from emulation.ensemble.limits import check_cells
+from emulation.ensemble.zones import Zone
 from emulation.errors import InputError
 
 LEAST_CELL = 0.1
@@ -105,6 +107,18 @@ class Grid:
             int((x - west) / dx), len(self.x) - 1
         )
 
+    def cells_at(self, x: Array, y: Array) -> Array:
+        """The flat index of the cell that holds each point, or −1 if it is off the grid."""
+        (west, south, east, north), (dx, dy) = self.bounds, self.step
+        inside = (west <= x) & (x < east) & (south <= y) & (y < north)
+        index = np.where(inside, [(y - south) / dy, (x - west) / dx], 0).astype(int)
+        return np.where(inside, np.ravel_multi_index(tuple(index), self.shape, mode="clip"), -1)
+
+    def centres(self, cells: Array) -> tuple[Array, Array]:
+        """x and y of the cells that have some flat indices."""
+        rows, columns = np.divmod(cells, len(self.x))
+        return self.x[columns], self.y[rows]
+
     @cached_property
     def _from_lonlat(self) -> pyproj.Transformer:
         if self.crs is None:
@@ -153,16 +167,21 @@ class Place:
     x: float
     y: float
     label_only: bool = False
+    population: float | None = None
 
 
 def merged(known: Sequence[Place], added: Sequence[Place]) -> tuple[Place, ...]:
-    """With no place twice, though a table may have rounded its position."""
-    by_name = defaultdict[str, list[Place]](list)
-    places = []
+    """With no place twice, though a table may have rounded its position or added its population."""
+    by_name = defaultdict[str, list[int]](list)
+    places: list[Place] = []
     for place in (*known, *added):
-        if all(np.hypot(place.x - o.x, place.y - o.y) > 2 for o in by_name[place.name]):
-            by_name[place.name].append(place)
+        alike = by_name[place.name]
+        same = [i for i in alike if np.hypot(place.x - places[i].x, place.y - places[i].y) <= 2]
+        if not same:
+            alike.append(len(places))
             places.append(place)
+        elif place.population is not None:
+            places[same[0]] = replace(places[same[0]], population=place.population)
     return tuple(places)
 
 
@@ -179,6 +198,14 @@ class Landmarks:
     places: tuple[Place, ...] = ()
     credit: str = ""
     terrain: Array | None = field(default=None, compare=False)
+    zones: tuple[Zone, ...] = ()
+
+    @cached_property
+    def dry_land(self) -> shapely.Geometry:
+        """All that the outlines of land enclose. It is empty if there are none."""
+        land = shapely.union_all(shapely.make_valid([shapely.Polygon(ring) for ring in self.land]))
+        shapely.prepare(land)
+        return land
 
     def to_attrs(self) -> dict[str, Any]:
         attrs: dict[str, Any] = dict(zip(("vent_x", "vent_y"), self.vent or (), strict=False))
@@ -187,6 +214,8 @@ class Landmarks:
             attrs["coastline"] = json.dumps(lines, default=lambda line: line.round(1).tolist())
         if self.places:
             attrs["places"] = json.dumps([asdict(place) for place in self.places])
+        if self.zones:
+            attrs["zones"] = json.dumps([asdict(zone) for zone in self.zones])
         return attrs | ({"landmark_credit": self.credit} if self.credit else {})
 
     @classmethod
@@ -198,4 +227,5 @@ class Landmarks:
             tuple(np.array(line) for line in lines.get("shores", ())),
             tuple(Place(**place) for place in json.loads(attrs.get("places", "[]"))),
             str(attrs.get("landmark_credit", "")),
+            zones=tuple(Zone(**zone) for zone in json.loads(attrs.get("zones", "[]"))),
         )

@@ -80,6 +80,11 @@ class Quantity:
             return (values > 0) & ((values < bar) | (bar == 0))
         return values > bar
 
+    def severity(self, values: ArrayLike) -> Array:
+        """On a scale on which more is worse, and zero is still dry. It is its own inverse."""
+        values = np.asarray(values)
+        return 1 / np.where(values == 0, np.inf, values) if self.less_is_worse else values
+
     def checked(self, values: Array) -> Array:
         """With a solver's rounding below zero as zero. What can only be a mistake is refused."""
         counted = np.isfinite(values) if self.less_is_worse else True  # Infinity is "never".

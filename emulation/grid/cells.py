@@ -159,8 +159,12 @@ class Cells:
     def select(self, cells: Array | slice) -> "Cells":
         """Some of the cells, without factorising again."""
         some = replace(self, mean=self.mean[cells], spread=self.spread[cells], sd=self.sd[cells])
-        vars(some)["_factor"] = self._factor
-        return some
+        return some.factorised_as(self)
+
+    def factorised_as(self, other: "Cells") -> "Cells":
+        """These cells, sharing the factor of others that have the same kernel and runs."""
+        vars(self)["_factor"] = other._factor
+        return self
 
     @cached_property
     def _runs(self) -> Placed:

@@ -1,7 +1,7 @@
 """One method fitted to every cell of an ensemble, and its group in a fit file."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,13 +11,14 @@ import xarray as xr
 
 from emulation import cache
 from emulation.arrays import Array
-from emulation.ensemble.inputs import Input, unit_points
+from emulation.ensemble.inputs import Input
 from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
 from emulation.gasp.metric import MetricKernel
 from emulation.gasp.product import ProductKernel
 from emulation.grid.cells import Cells, ClassKernel
 from emulation.grid.methods import Method
+from emulation.grid.predictor import Part, Predictor
 from emulation.grid.response import Earliness, Response
 from emulation.grid.status import status_of
 
@@ -34,15 +35,7 @@ _DIMS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """Cells that share a kernel, and where they come among the emulator's."""
-
-    positions: slice
-    cells: Cells
-
-
-@dataclass(frozen=True, eq=False)
-class Emulator:
+class Emulator(Predictor):
     """It names its own inputs, warp and kernels, so that it means the same in any later release.
 
     Arrays, which `Cells` explains, have a row for each fitted cell, those of a kernel together.
@@ -77,30 +70,6 @@ class Emulator:
                 cells = Cells(kernel, self.x, self.mean[rows], self.spread[rows], self.sd[rows])
                 parts.append(Part(rows, cells))
         return parts
-
-    @cached_property
-    def tiles(self) -> Array:
-        """The positions (tiles, TILE) of all the parts' tiles."""
-        return np.vstack([part.positions.start + part.cells.tiles for part in self.parts])
-
-    @cached_property
-    def slot(self) -> Array:
-        """Where each position first comes in the flattened `tiles`."""
-        return np.unique(self.tiles, return_index=True)[1]
-
-    def one_cell(self, position: int) -> Cells:
-        """The cell at a position, alone."""
-        part = next(part for part in self.parts if position < part.positions.stop)
-        row = position - part.positions.start
-        return part.cells.select(slice(row, row + 1))
-
-    def points(self, values: Mapping[str, Array]) -> Array:
-        """Where flows are predicted: `scaled`, but one that no run is near as the nearest flow."""
-        return self.scaled(self.ensemble.coverage.nearest(values))
-
-    def scaled(self, values: Mapping[str, Array]) -> Array:
-        """Unit inputs (points, inputs). A value outside the design counts as its edge."""
-        return unit_points(self.inputs, values).clip(0, 1)
 
     @cached_property
     def position(self) -> Array:

@@ -9,7 +9,8 @@ import xarray as xr
 from emulation import files
 from emulation.arrays import Array
 from emulation.errors import InputError
-from emulation.grid.emulator import Emulator, Part
+from emulation.grid.emulator import Emulator
+from emulation.grid.predictor import Part
 from emulation.grid.response import Prediction
 from emulation.grid.status import STATUS_ATTRS
 from emulation.grid.tasks import Compute

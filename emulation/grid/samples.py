@@ -15,11 +15,16 @@ from emulation.gasp.sites import wet_scale
 from emulation.grid.cells import Sample
 from emulation.grid.methods import Method
 from emulation.grid.response import Earliness, Response
+from emulation.grid.tasks import Compute
 
 # Nearness falls by e over this share of a typical flow's width, the root of its area.
 _REACH = 0.3
 _STEPS = 255
 _CELLS_AT_ONCE = 20_000
+
+
+def _latent(response: Response, output: Array) -> Array:
+    return np.nan_to_num(response.level(output).T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,7 @@ class Sampler:
     method: Method
     inputs: Sequence[Input]
     cells: Array
+    threads: int = 1
 
     @cached_property
     def _unit(self) -> Array:
@@ -37,14 +43,14 @@ class Sampler:
         return unit_points(self.inputs, values).round(12)
 
     @cached_property
-    def _order(self) -> Array:
-        """By their inputs, so that a fit does not depend on the order of a table's rows."""
+    def order(self) -> Array:
+        """Of the runs: by their inputs, so that a fit does not depend on a table's order."""
         return np.lexsort(self._unit.T[::-1])
 
     @cached_property
     def x(self) -> Array:
         """The unit inputs (runs, inputs)."""
-        return self._unit[self._order]
+        return self._unit[self.order]
 
     @cached_property
     def periodic(self) -> Array:
@@ -57,46 +63,62 @@ class Sampler:
 
     def _output(self, positions: Array) -> Array:
         """(runs, cells)."""
-        return self.ensemble.at(self.cells[positions]).T[self._order]
+        return self.ensemble.at(self.cells[positions]).T[self.order]
 
     def response(self, warp: str, positions: Array) -> Response:
         """How those cells' output becomes their latent."""
-        if self.ensemble.quantity.less_is_worse:
-            return Earliness.of(warp, self._output(positions))
-        return Response(warp)
+        return self.response_of(warp, self._output(positions))
+
+    def response_of(self, warp: str, output: Array) -> Response:
+        """The same, for any output (runs, cells)."""
+        less_is_worse = self.ensemble.quantity.less_is_worse
+        return Earliness.of(warp, output) if less_is_worse else Response(warp)
 
     def latent(self, warp: str, positions: Array) -> Array:
         """(cells, runs), and 0 where it is dry or missing."""
-        return np.nan_to_num(self.response(warp, positions).level(self._output(positions)).T)
+        return _latent(self.response(warp, positions), self._output(positions))
 
     @cached_property
     def _nearness(self) -> Array:
-        """(runs, cells), in `_STEPS`: exp(−d / reach), for a flow that stops a distance d away."""
         ensemble = self.ensemble
         nearness = np.full((len(ensemble), len(self.cells)), _STEPS, np.uint8)
         if self.method.dry_role != ep.CENSORED:
             return nearness
         dx, dy = ensemble.grid.step
         reach = _REACH * np.sqrt(ensemble.wet_runs.sum() / len(ensemble) * dx * dy)
-        source = ensemble.wet_runs == ensemble.wet_runs.max()
-        for row, run in zip(nearness, self._order, strict=True):
+        source, reached = ensemble.wet_runs == ensemble.wet_runs.max(), ensemble.wet_runs > 0
+        rows, columns = np.unravel_index(self.cells, ensemble.grid.shape)
+
+        def fill(row: int) -> None:
             # A missing value may hide flow, and a run with none stopped at its source.
-            wet = ensemble.output[run] > 0
-            unknown = np.isnan(ensemble.output[run]) & (ensemble.wet_runs > 0)
-            flow = (wet if wet.any() else source) | unknown
-            distance = ndimage.distance_transform_edt(~flow, (dy, dx)).flat[self.cells]
+            output = ensemble.output[self.order[row]]
+            wet = output > 0
+            flow = (wet if wet.any() else source) | (np.isnan(output) & reached)
+            nearest = ndimage.distance_transform_edt(~flow, (dy, dx), False, return_indices=True)
+            up, across = nearest.reshape(2, -1).take(self.cells, axis=1)
+            distance = np.sqrt((dy * (up - rows)) ** 2 + (dx * (across - columns)) ** 2)
             gap = np.maximum(distance - max(dx, dy), 0)  # It may have stopped just short of a cell.
-            row[:] = np.rint(_STEPS * np.exp(-gap / reach))
+            nearness[row] = np.rint(_STEPS * np.exp(-gap / reach))
+
+        Compute(self.threads).map(fill, range(len(ensemble)))
         return nearness
+
+    def nearness(self, positions: Array) -> Array:
+        """(runs, cells): exp(−d / reach), for a flow that stops a distance d away."""
+        return self._nearness.take(positions, axis=1).astype(np.float32) / _STEPS
 
     def sample(self, warp: str, unit: float | None, positions: Array) -> Sample:
         """With the latent in units of `unit`, or else of each cell's own wet values."""
-        latent = self.latent(warp, positions)
+        output = self._output(positions)
+        response = self.response_of(warp, output)
+        return self.sample_of(output, response, self.nearness(positions), unit)
+
+    def sample_of(
+        self, output: Array, response: Response, nearness: Array, unit: float | None = None
+    ) -> Sample:
+        """The same, of any output (runs, cells) whose runs are in this one's `order`."""
+        latent = _latent(response, output)
         units = np.array([[unit or wet_scale(row)] for row in latent])
         return Sample(
-            self.x,
-            latent / units,
-            self.method.roles(self._output(positions).T),
-            self._nearness[:, positions].T.astype(np.float32) / _STEPS,
-            units,
+            self.x, latent / units, self.method.roles(output.T), nearness.T, units
         ).select()

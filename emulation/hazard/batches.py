@@ -10,7 +10,7 @@ import numpy as np
 
 from emulation.arrays import Array
 from emulation.grid.cells import TILE
-from emulation.grid.emulator import Emulator, Part
+from emulation.grid.predictor import Part, Predictor
 from emulation.grid.tasks import Compute
 from emulation.hazard import exceedance
 from emulation.scenario.events import Events
@@ -46,10 +46,12 @@ class Batch:
     cells: Array
 
     @classmethod
-    def predict(cls, emulator: Emulator, events: Events, span: range, compute: Compute) -> "Batch":
+    def predict(
+        cls, predictor: Predictor, events: Events, span: range, compute: Compute
+    ) -> "Batch":
         """The slow step of every product."""
-        points = emulator.points(events.values(span))
-        parts = compute.map(partial(_rows_of, points), emulator.parts)
+        points = predictor.points(events.values(span))
+        parts = compute.map(partial(_rows_of, points), predictor.parts)
         counts, *arrays = map(np.concatenate, zip(*parts, strict=True))
         return cls(span, np.append(0, np.cumsum(counts)), *arrays)
 
@@ -79,14 +81,14 @@ class Store:
         self._batches = OrderedDict[tuple[object, Events, range], Batch]()
         self._bytes = 0
 
-    def holds(self, emulator: Emulator, events: Events, span: range) -> bool:
+    def holds(self, predictor: Predictor, events: Events, span: range) -> bool:
         """Whether `batch` would return at once."""
-        return (weakref.ref(emulator), events, span) in self._batches
+        return (weakref.ref(predictor), events, span) in self._batches
 
-    def batch(self, emulator: Emulator, events: Events, span: range, compute: Compute) -> Batch:
+    def batch(self, predictor: Predictor, events: Events, span: range, compute: Compute) -> Batch:
         """Predicted now, if it is not here. The batches of one sum never push each other out."""
-        key = weakref.ref(emulator), events, span
-        batch = self._batches.get(key) or Batch.predict(emulator, events, span, compute)
+        key = weakref.ref(predictor), events, span
+        batch = self._batches.get(key) or Batch.predict(predictor, events, span, compute)
         with self._lock:
             if self._batches.pop(key, None) is None:
                 self._bytes += batch.nbytes

@@ -11,10 +11,12 @@ from emulation.arrays import Array
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.model import Ensemble
+from emulation.ensemble.zones import Zone
 from emulation.errors import InputError
 from emulation.grid.fit import Fit
 from emulation.grid.response import Prediction
-from emulation.hazard.locating import Located, Site, find_site, where
+from emulation.hazard.answers import Answers, about_site, answers
+from emulation.hazard.locating import Site, find_site
 from emulation.hazard.outcomes import Emulated, emulated
 from emulation.scenario.events import Events, Values, conditional
 from emulation.scenario.model import Scenario
@@ -38,26 +40,29 @@ def chosen_inputs(ensemble: Ensemble, names: Sequence[str] | None) -> tuple[Inpu
 
 @dataclass(frozen=True)
 class _Site:
-    """One cell's emulator, which is quick enough to ask about flows that no map needs."""
+    """One site's emulator, which is quick enough to ask about flows that no map needs."""
 
     outcomes: Emulated
-    place: Place
-    located: Located
+    place: Place | Zone
+    answers: Answers
 
     @classmethod
     def of(cls, fit: Fit, scenario: Scenario | None, site: Site, method: str | None) -> "_Site":
         place = find_site(fit.ensemble, site)
         found = emulated(fit, scenario, method)
-        return cls(found, place, Located.of(found, place))
+        return cls(found, place, answers(found, [place]))
+
+    @property
+    def has_answer(self) -> bool:
+        return self.answers.predictor(self.outcomes)[1] >= 0
 
     def chances(self, values: Values) -> Array:
         """Of passing h_crit in each of some flows; NaN if the site has no answer."""
-        emulator = self.outcomes.emulator
-        points = emulator.points(values)
-        if self.located.cell is None:
+        predictor, position = self.answers.predictor(self.outcomes)
+        points = predictor.points(values)
+        if position < 0:
             return np.full(len(points), np.nan)
-        position = emulator.position[self.located.cell]
-        cell, response = emulator.one_cell(position), emulator.response.part(np.array([position]))
+        cell, response = predictor.one_cell(position), predictor.response.part(np.array([position]))
 
         def chance(some: Array) -> Array:
             return Prediction(response, cell.latent(some)).p_worse(self.outcomes.flows.h_crit)[:, 0]
@@ -73,7 +78,8 @@ class _Site:
         return self.chances(values).reshape(*shape, -1) @ weights
 
     def attrs(self, title: str) -> dict[str, Any]:
-        return self.outcomes.attrs(title) | where(self.place) | {"status": self.located.status}
+        attrs = self.outcomes.attrs(title) | {"status": self.answers.statuses[0]}
+        return about_site(self.place, self.outcomes, attrs)
 
 
 def _coordinate(over: Input, unit: Array) -> tuple[str, Array, dict[str, str]]:
@@ -111,7 +117,7 @@ def disaggregation(
     """
     chosen = chosen_inputs(fit.ensemble, inputs)
     spot = _Site.of(fit, scenario, site, method)
-    flows, cell = spot.outcomes.flows, spot.located.cell
+    flows = spot.outcomes.flows
     events = Events.of(flows, shared=False)
     values = dict(events.values(range(_EVENTS)))
     binned = [_bins(over, values[over.name], n) for over, n in zip(chosen, _BINS, strict=False)]
@@ -121,8 +127,8 @@ def disaggregation(
         tuple(index for index, _, _ in binned),
         events.weights(flows, _EVENTS) * spot.chances(values),
     )
-    if cell is not None:
-        total = spot.outcomes.at(np.array([cell]), np.array([flows.h_crit]))
+    if spot.has_answer:
+        total = spot.answers.chances(np.array([flows.h_crit]))[0]
         parts *= flows.scenario.over_period(total) / max(parts.sum(), 1e-300)
     else:
         parts[:] = np.nan
@@ -181,13 +187,11 @@ def threshold_volume(
         coords[over.column] = _coordinate(over, unit)
         others[over.name] = over.from_unit(unit)
     first, rises = _first_to_reach(spot, along, others, np.array(chances, float))
-    none = np.nan if spot.located.cell is None else np.inf
+    none = np.inf if spot.has_answer else np.nan
     mildest = np.where(np.isnan(first), none, _coordinate(along, first)[1])
-    cell = ensemble.grid.locate(spot.place.x, spot.place.y)
-    output = ensemble.output[:, *cell] if cell else np.full(len(ensemble), np.nan)
     variables = {
         along.column: (list(coords), mildest if across else mildest[:, 0], {"units": along.unit}),
-        f"run_{quantity.name}": ("run", output, {"units": quantity.unit}),
+        f"run_{quantity.name}": ("run", spot.answers.runs(), {"units": quantity.unit}),
     }
     for over in chosen:
         values = over.on_first_turn(ensemble.design.values[over.name])

@@ -1,35 +1,47 @@
-"""Finding a site on the grid, and saying why it has no answer if it has none."""
+"""Finding a site from its name or its coordinates."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from emulation.ensemble.geometry import Place, merged
 from emulation.ensemble.model import Ensemble
 from emulation.ensemble.readers.coordinates import parse_point
-from emulation.ensemble.readers.places import LABEL_ONLY
+from emulation.ensemble.zones import Zone, combined
 from emulation.errors import InputError
-from emulation.grid.status import Status
-from emulation.hazard.outcomes import Outcomes
 from emulation.words import some
 
-OFF_GRID = "outside the simulated area"
-
-Site = Place | str | tuple[float, float]
+Site = Place | Zone | str | tuple[float, float]
 
 
-def find_site(ensemble: Ensemble, site: Site, places: Sequence[Place] = ()) -> Place:
-    """From a place, a place's name, or (x, y) in the grid's coordinates."""
-    if isinstance(site, Place):
+def find_zone(ensemble: Ensemble, name: str, added: Sequence[Zone] = ()) -> Zone:
+    """One of the ensemble's own, or of some more."""
+    known = combined(ensemble.landmarks.zones, added)
+    alike = [zone for zone in known if zone.name.casefold() == name.casefold()]
+    if not alike:
+        names = some([zone.name for zone in known], 20) or "none"
+        raise InputError(f"There is no zone named {name!r}. The zones are: {names}.")
+    return next((zone for zone in alike if zone.name == name), alike[0])
+
+
+def find_site(
+    ensemble: Ensemble, site: Site, places: Sequence[Place] = (), zones: Sequence[Zone] = ()
+) -> Place | Zone:
+    """From itself, (x, y) in the grid's coordinates, or a name.
+
+    Of one name, an added zone comes before a place, and a place before an ensemble's zone.
+    """
+    if isinstance(site, Place | Zone):
         return site
     if not isinstance(site, str):
         return Place(f"{site[0]:.0f} E, {site[1]:.0f} N", *site)
     known = merged(ensemble.landmarks.places, places)
     alike = [place for place in known if place.name.casefold() == site.casefold()]
     found = [place for place in alike if place.name == site] or alike
+    named_zones = {
+        zone.name.casefold() for zone in (*zones, *(() if found else ensemble.landmarks.zones))
+    }
+    if site.casefold() in named_zones:
+        return find_zone(ensemble, site, zones)
     if not found:
         names = some([place.name for place in known], 20) or "none"
         raise InputError(f"There is no place named {site!r}. The places are: {names}.")
@@ -41,33 +53,17 @@ def find_site(ensemble: Ensemble, site: Site, places: Sequence[Place] = ()) -> P
     return found[0]
 
 
-def parse_site(ensemble: Ensemble, text: str, places: Sequence[Place] = ()) -> Place:
-    """From what a person types: a place's name, or its coordinates."""
-    names = {place.name.casefold() for place in (*ensemble.landmarks.places, *places)}
+def parse_site(
+    ensemble: Ensemble, text: str, places: Sequence[Place] = (), zones: Sequence[Zone] = ()
+) -> Place | Zone:
+    """From what a person types: a name, or coordinates."""
+    known: list[Place | Zone] = [
+        *ensemble.landmarks.places,
+        *places,
+        *ensemble.landmarks.zones,
+        *zones,
+    ]
+    names = {each.name.casefold() for each in known}
     if text.casefold() in names or not re.match(r"[\s(\[]*[NSEW]?\s*[-−+.\d]", text):
-        return find_site(ensemble, text, places)
+        return find_site(ensemble, text, places, zones)
     return Place(" ".join(text.split()), *parse_point(ensemble.grid, text))
-
-
-def where(place: Place) -> dict[str, Any]:
-    """The attributes that say which site a product is of."""
-    return {"site": place.name, "site_x": place.x, "site_y": place.y}
-
-
-@dataclass(frozen=True)
-class Located:
-    """A place as one method sees it. `cell`, a flat index, is None unless there is an answer."""
-
-    status: str
-    cell: int | None = None
-
-    @classmethod
-    def of(cls, outcomes: Outcomes, place: Place) -> "Located":
-        """By the cell that holds it."""
-        grid = outcomes.flows.ensemble.grid
-        cell = grid.locate(place.x, place.y)
-        if cell is None or place.label_only:
-            return cls(OFF_GRID if cell is None else LABEL_ONLY)
-        status = Status(outcomes.status[cell])
-        flat = int(np.ravel_multi_index(cell, grid.shape))
-        return cls(status.label, flat if status == Status.FITTED else None)

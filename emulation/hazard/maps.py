@@ -11,7 +11,8 @@ from emulation.ensemble.familiar import DEPTH
 from emulation.ensemble.inputs import Input
 from emulation.errors import FieldError, InputError
 from emulation.grid.fit import Fit
-from emulation.grid.status import STATUS_ATTRS, status_of
+from emulation.grid.methods import METHODS
+from emulation.grid.status import STATUS_ATTRS, Status, status_of
 from emulation.hazard.outcomes import (
     Outcomes,
     ShapeRange,
@@ -31,11 +32,13 @@ from emulation.words import both_ways, capitalised
 
 # Probabilities below this count as this in a ratio: two negligible chances are no change.
 RATIO_FLOOR = 1e-6
+# The kinds of layer that hold a chance.
+PROBABILITY, RISK = CHANCES = "probability", "risk"
 _NO_TIME = {"flows_per_year": None}
 _RATIO_NOTE = "In a ratio, chances under 1 in 1,000,000 count as that."
 
 
-def _layer(values: Array, long_name: str, quantity: str, unit: str = "1") -> xr.Variable:
+def map_layer(values: Array, long_name: str, quantity: str, unit: str = "1") -> xr.Variable:
     """`quantity` tells a reader, or a colour scale, what kind of number this is."""
     attrs = {"long_name": long_name, "units": unit, "quantity": quantity}
     return xr.Variable(("model", "y", "x")[-values.ndim :], values.astype(np.float32), attrs)
@@ -43,10 +46,10 @@ def _layer(values: Array, long_name: str, quantity: str, unit: str = "1") -> xr.
 
 def _output_layer(fit: Fit, values: Array, long_name: str) -> xr.Variable:
     quantity = fit.ensemble.quantity
-    return _layer(values, long_name, quantity.name, quantity.unit)
+    return map_layer(values, long_name, quantity.name, quantity.unit)
 
 
-def _dataset(
+def map_dataset(
     fit: Fit, layers: dict[str, xr.Variable], known: Array, attrs: dict[str, Any]
 ) -> xr.Dataset:
     """`known` is NaN where there is no answer."""
@@ -59,14 +62,27 @@ def _ratio(top: Array, bottom: Array) -> Array:
     return np.maximum(top, RATIO_FLOOR) / np.maximum(bottom, RATIO_FLOOR)
 
 
+def shown(data: xr.Dataset, name: str) -> tuple[Array, Array]:
+    """One map's values and status, as a picture or a zonation may show them.
+
+    To count no run is not to be safe, so such a cell is "not fitted".
+    """
+    values, about = data.variables[name].to_numpy(), data.variables[name].attrs
+    method = data["model"].item() if "model" in data.coords else data.attrs["method"]
+    if about["quantity"] in CHANCES and not METHODS[method].emulates:
+        values = np.where(values < 1e-20, np.nan, values)
+    status = data.variables["status"].to_numpy()
+    return values, np.where(np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status)
+
+
 def probability(
     fit: Fit, scenario: Scenario | None = None, method: str | None = None
 ) -> xr.Dataset:
     """`probability` of a flow worse than h_crit: per flow, or within the scenario's years."""
     found = outcomes(fit, scenario, method)
     values, title = found.probability(), describe_chance(found.flows)
-    layers = {"probability": _layer(values, title, "probability")}
-    return _dataset(fit, layers, values, found.attrs(title))
+    layers = {"probability": map_layer(values, title, "probability")}
+    return map_dataset(fit, layers, values, found.attrs(title))
 
 
 def confidence(
@@ -79,13 +95,13 @@ def confidence(
     every = emulated(fit, scenario, method).with_shapes(shape_range)
     central, low, high = envelope(Outcomes.probability, every)
     layers = {
-        "low": _layer(low, "Low", "probability"),
-        "probability": _layer(central, "Central", "probability"),
-        "high": _layer(high, "High", "probability"),
+        "low": map_layer(low, "Low", "probability"),
+        "probability": map_layer(central, "Central", "probability"),
+        "high": map_layer(high, "High", "probability"),
     }
     attrs = joint_attrs(every, f"{describe_chance(every[0].flows)}, with bounds")
     note = envelope_note(every[0].flows, shape_range, [every[0].method])
-    return _dataset(fit, layers, central, noted(attrs, note))
+    return map_dataset(fit, layers, central, noted(attrs, note))
 
 
 def height(
@@ -114,7 +130,7 @@ def height(
         f"{flows.scenario.describe_period()}"
     )
     layers = {quantity.name: _output_layer(fit, values, title)}
-    return _dataset(fit, layers, values, found.attrs(title))
+    return map_dataset(fit, layers, values, found.attrs(title))
 
 
 def _nearest_run(flows: Flows, fixed: dict[Input, float]) -> int:
@@ -172,7 +188,7 @@ def single_flow(
         "median": _output_layer(fit, median, f"Median {quantity.noun}"),
         "lower": _output_layer(fit, lower, "95% interval: low end"),
         "upper": _output_layer(fit, upper, "95% interval: high end"),
-        "reached": _layer(
+        "reached": map_layer(
             found.emulator.to_grid(reached), "Chance of being reached", "probability"
         ),
         "nearest": _output_layer(fit, nearest, "Nearest simulated run"),
@@ -183,7 +199,7 @@ def single_flow(
     )
     attrs = found.attrs(_describe_flow(fixed)) | {"nearest_run": run}
     note = f"Nearest run: {ensemble.run_ids[run]} ({its_inputs})."
-    return _dataset(fit, layers, median, noted(attrs, note))
+    return map_dataset(fit, layers, median, noted(attrs, note))
 
 
 def change(
@@ -210,9 +226,9 @@ def change(
         return f"{name}: {bar}, {found.scenario.describe_period()}"
 
     layers = {
-        "pinned": _layer(old, label("Pinned", before), "probability"),
-        "probability": _layer(new, label("Now", after), "probability"),
-        "ratio": _layer(_ratio(new, old), "Now ÷ pinned", "ratio"),
+        "pinned": map_layer(old, label("Pinned", before), "probability"),
+        "probability": map_layer(new, label("Now", after), "probability"),
+        "ratio": map_layer(_ratio(new, old), "Now ÷ pinned", "ratio"),
     }
     was, now = before.attrs(""), after.scenario.describe_period()
     layers["pinned"].attrs |= {key: was[key] for key in ("period", "assumptions")}
@@ -220,7 +236,7 @@ def change(
         layers["ratio"].attrs["period"] = f"{now}, against {was['period']}"
     attrs = joint_attrs([after, before], f"{describe_chance(after.flows)}: the change")
     attrs = noted(attrs, "Pinned scenario.", was["assumptions"], was["limits"], _RATIO_NOTE)
-    return _dataset(fit, layers, new + old, attrs | {"pinned_scenario": was["scenario"]})
+    return map_dataset(fit, layers, new + old, attrs | {"pinned_scenario": was["scenario"]})
 
 
 def comparison(
@@ -238,9 +254,9 @@ def comparison(
     nothing = np.full(fit.ensemble.grid.shape, np.nan, np.float32)
     values = np.array([found.probability() if found else nothing for found in every])
     layers = {
-        "probability": _layer(values, describe_chance(flows), "probability"),
-        "ratio": _layer(_ratio(values, values[0]), f"÷ {reference}", "ratio"),
-        "difference": _layer(values - values[0], f"− {reference}", "difference"),
+        "probability": map_layer(values, describe_chance(flows), "probability"),
+        "ratio": map_layer(_ratio(values, values[0]), f"÷ {reference}", "ratio"),
+        "difference": map_layer(values - values[0], f"− {reference}", "difference"),
     }
     attrs = noted(attrs, _RATIO_NOTE) | {"reference": reference}
-    return _dataset(fit, layers, values, attrs).assign_coords(model=names)
+    return map_dataset(fit, layers, values, attrs).assign_coords(model=names)

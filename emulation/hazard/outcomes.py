@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,6 +15,7 @@ from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
 from emulation.grid.methods import method_named
 from emulation.grid.status import status_of
+from emulation.grid.summaries import Summary, SummaryEmulator, emulators_of
 from emulation.hazard.counting import RunWeights, TooFewRuns
 from emulation.hazard.provenance import provenance
 from emulation.hazard.sums import EventSum
@@ -25,9 +26,13 @@ from emulation.words import percent
 
 SHIFT = float(ndtri(0.95))
 ShapeRange = Sequence[float] | None
+Source = TypeVar("Source")
 # A sum whose halves differ from the whole by more than this says so.
 _ROUGH = 0.04
 _HALVINGS, _SECANTS = 7, 3
+
+# From thresholds and a shift, the chance (numbers, thresholds) that a summary's numbers pass them.
+Chances = Callable[[Array, float], Array]
 
 
 def _paretos(flows: Flows) -> dict[str, Pareto]:
@@ -61,8 +66,12 @@ class Outcomes(ABC):
         """
 
     @abstractmethod
-    def at(self, cells: Array, thresholds: Array, shift: float = 0.0) -> Array:
+    def at(self, cells: Array, thresholds: Array | float, shift: float = 0.0) -> Array:
         """The same, for pairs of a flat index of a cell that has an answer and a threshold."""
+
+    @abstractmethod
+    def of_summaries(self, summaries: Sequence[Summary]) -> list[Chances]:
+        """For each, what gives its numbers' chances. They are NaN for one that has no answer."""
 
     @abstractmethod
     def attrs(self, title: str) -> dict[str, Any]:
@@ -105,10 +114,18 @@ class Counted(Outcomes):
             np.float32
         )
 
-    def at(self, cells: Array, thresholds: Array, shift: float = 0.0) -> Array:
+    def at(self, cells: Array, thresholds: Array | float, shift: float = 0.0) -> Array:
         ensemble = self.flows.ensemble
         share = self.weights.share(ensemble.quantity, ensemble.at(cells).T, thresholds)
         return self.weights.bound(share, shift)
+
+    def _of_summary(self, summary: Summary, thresholds: Array, shift: float) -> Array:
+        output = summary.output[..., None]
+        share = self.weights.share(summary.ensemble.quantity, output, thresholds)
+        return np.where((output > 0).any(axis=0), self.weights.bound(share, shift), np.nan)
+
+    def of_summaries(self, summaries: Sequence[Summary]) -> list[Chances]:
+        return [partial(self._of_summary, each) for each in summaries]
 
     def attrs(self, title: str) -> dict[str, Any]:
         size = self.weights.effective_size
@@ -120,17 +137,18 @@ class Counted(Outcomes):
         }
 
 
+def _passing(events: EventSum, positions: Array, thresholds: Array | float, shift: float) -> Array:
+    levels = events.predictor.response.part(positions).level(thresholds)
+    return events.at(positions, np.broadcast_to(levels, len(positions)), shift)
+
+
 @dataclass(eq=False)
 class Emulated(Outcomes):
     """An emulator's predictions at weighted events."""
 
+    emulator: Emulator
     events: EventSum
     error: float = np.nan  # The sum's own, in the last map that was made.
-
-    @property
-    def emulator(self) -> Emulator:
-        """The method's."""
-        return self.events.emulator
 
     @property
     def status(self) -> Array:
@@ -142,10 +160,23 @@ class Emulated(Outcomes):
         self.error = self.error if shift else error
         return self.emulator.to_grid(chances)
 
-    def at(self, cells: Array, thresholds: Array, shift: float = 0.0) -> Array:
-        positions = self.emulator.position[cells]
-        levels = self.emulator.response.part(positions).level(thresholds)
-        return self.events.at(positions, levels, shift)
+    def at(self, cells: Array, thresholds: Array | float, shift: float = 0.0) -> Array:
+        return _passing(self.events, self.emulator.position[cells], thresholds, shift)
+
+    def of_summaries(self, summaries: Sequence[Summary]) -> list[Chances]:
+        fitted = emulators_of(summaries, self.emulator, self.fit.compute)
+        usable = [each for each in fitted if each.parts]
+        sums = dict(zip(usable, self.events.for_others(usable), strict=True))
+
+        def chances(own: SummaryEmulator, thresholds: Array, shift: float) -> Array:
+            found = np.full((len(own.position), len(thresholds)), np.nan)
+            if (known := own.position >= 0).any():
+                positions, each = np.meshgrid(own.position[known], thresholds, indexing="ij")
+                passing = _passing(sums[own], positions.ravel(), each.ravel(), shift)
+                found[known] = passing.reshape(each.shape)
+            return found
+
+        return [partial(chances, each) for each in fitted]
 
     def reached(self) -> Array:
         """The chance of any flow, at the fitted cells."""
@@ -189,8 +220,9 @@ def emulated(fit: Fit, scenario: Scenario | Flows | None, method: str | None) ->
     """For a product that needs an emulator. This is where a fit or new events take their time."""
     flows = scenario if isinstance(scenario, Flows) else Flows.of(fit.ensemble, scenario)
     name = method or fit.default_method
-    events = EventSum.of(fit.emulator(name), flows, fit.compute, drafting=fit.drafting)
-    return Emulated(fit, flows, name, events)
+    emulator = fit.emulator(name)
+    events = EventSum.of(emulator, flows, fit.compute, drafting=fit.drafting)
+    return Emulated(fit, flows, name, emulator, events)
 
 
 def outcomes(fit: Fit, scenario: Scenario | Flows | None, method: str | None) -> Outcomes:
@@ -202,8 +234,8 @@ def outcomes(fit: Fit, scenario: Scenario | Flows | None, method: str | None) ->
     return Counted(fit, flows, name, RunWeights.of(flows))
 
 
-def envelope(value: Callable[[Outcomes, float], Array], among: Sequence[Outcomes]) -> Array:
-    """Central, low and high of `value(outcomes, shift)`. The first of `among` is central."""
+def envelope(value: Callable[[Source, float], Array], among: Sequence[Source]) -> Array:
+    """Central, low and high of `value(source, shift)`. The first of `among` is central."""
     low = np.min([value(each, -SHIFT) for each in among], axis=0)
     high = np.max([value(each, SHIFT) for each in among], axis=0)
     return np.array([value(among[0], 0.0), low, high])
@@ -219,8 +251,9 @@ def joint_attrs(every: Sequence[Outcomes], title: str) -> dict[str, Any]:
 
 
 def noted(attrs: dict[str, Any], *notes: str) -> dict[str, Any]:
-    """With more said in its note."""
-    return attrs | {"note": " ".join(filter(None, [attrs.get("note"), *notes]))}
+    """With more said in its note, unless that has been said."""
+    said = attrs.get("note", "")
+    return attrs | {"note": " ".join(filter(None, [said, *(n for n in notes if n not in said)]))}
 
 
 def by_each_method(

@@ -1,4 +1,4 @@
-"""Hazard at a point. Where it has no answer, values are NaN and `status` says why."""
+"""Hazard at a site. Where it has no answer, values are NaN and `status` says why."""
 
 from collections.abc import Sequence
 
@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Place, merged
+from emulation.ensemble.zones import Zone
 from emulation.grid.fit import Fit
-from emulation.hazard.locating import Located, Site, find_site, where
+from emulation.grid.status import Status
+from emulation.hazard.answers import Answers, AtPlaces, about_site, answers
+from emulation.hazard.locating import Site, find_site
 from emulation.hazard.outcomes import (
-    Outcomes,
     ShapeRange,
     by_each_method,
     envelope,
@@ -26,24 +28,15 @@ from emulation.scenario.model import Scenario
 
 TOO_FEW = "too few runs"
 YEARS = np.geomspace(0.01, 1000, 51)
-_BOUNDS = ("probability", "low", "high")
+BOUNDS = ("probability", "low", "high")
 
 
-def _per_flow(
-    every: Sequence[Outcomes], places: Sequence[Place], thresholds: Array
-) -> tuple[Array, list[str]]:
-    """Central, low and high (3, places, thresholds) over `every`; and each place's status."""
-    located = [Located.of(every[0], place) for place in places]
-    known = [i for i, each in enumerate(located) if each.cell is not None]
-    cells = np.repeat(np.array([located[i].cell for i in known], int), len(thresholds))
-    pairs = cells, np.tile(thresholds, len(known))
-    bounds = np.full((3, len(places), len(thresholds)), np.nan)
-    if known:
-        found = envelope(lambda each, shift: each.at(*pairs, shift), every)
-        bounds[:, known] = found.reshape(3, len(known), -1)
+def per_flow(every: Sequence[Answers], thresholds: Array) -> tuple[Array, list[str]]:
+    """Central, low and high (3, sites, thresholds) over `every`; and each site's status."""
+    bounds = envelope(lambda each, shift: each.chances(thresholds, shift), every)
     status = [
-        TOO_FEW if each.cell is not None and np.isnan(central).any() else each.status
-        for each, central in zip(located, bounds[0], strict=True)
+        TOO_FEW if status == Status.FITTED.label and np.isnan(central).any() else status
+        for status, central in zip(every[0].statuses, bounds[0], strict=True)
     ]
     return bounds, status
 
@@ -51,7 +44,7 @@ def _per_flow(
 def _by_method(
     fit: Fit,
     flows: Flows,
-    place: Place,
+    site: Place | Zone,
     methods: Sequence[str] | None,
     thresholds: Array,
     shape_range: ShapeRange,
@@ -62,15 +55,17 @@ def _by_method(
     bounds, status = np.full((3, len(names), len(thresholds)), np.nan), [TOO_FEW] * len(names)
     for i, found in enumerate(every):
         if found:
-            own, (status[i],) = _per_flow(found.with_shapes(shape_range), [place], thresholds)
+            asked = [answers(each, [site]) for each in found.with_shapes(shape_range)]
+            own, (status[i],) = per_flow(asked, thresholds)
             bounds[:, i] = own[:, 0]
-    attrs = noted(attrs, envelope_note(flows, shape_range, names)) | where(place)
+    attrs = noted(attrs, envelope_note(flows, shape_range, names))
+    attrs = about_site(site, next(filter(None, every), None), attrs)
     return bounds, xr.Dataset({"status": ("model", status)}, {"model": names}, attrs)
 
 
 def _with_bounds(data: xr.Dataset, bounds: Array, along: xr.DataArray) -> xr.Dataset:
     dims = ("model", along.name)
-    variables = {name: (dims, values) for name, values in zip(_BOUNDS, bounds, strict=True)}
+    variables = {name: (dims, values) for name, values in zip(BOUNDS, bounds, strict=True)}
     return xr.Dataset({**variables, **data}, {**data.coords, along.name: along}, data.attrs)
 
 
@@ -128,6 +123,21 @@ def over_time(
     )
 
 
+def table_of_sites(every: Sequence[Answers], shape_range: ShapeRange) -> tuple[xr.Dataset, Array]:
+    """What places and zones both have, along `place`; and each one's central chance per flow."""
+    sites, flows = every[0].sites, every[0].outcomes.flows
+    bounds, status = per_flow(every, np.array([flows.h_crit]))
+    x, y = np.reshape([(site.x, site.y) for site in sites], (-1, 2)).T
+    columns = {"x": x, "y": y}
+    if flows.ensemble.grid.crs:
+        columns["longitude"], columns["latitude"] = flows.ensemble.grid.to_lonlat(x, y)
+    columns |= dict(zip(BOUNDS, flows.scenario.over_period(bounds[..., 0]), strict=True))
+    attrs = joint_attrs([each.outcomes for each in every], describe_chance(flows))
+    attrs = noted(attrs, envelope_note(flows, shape_range, [every[0].outcomes.method]))
+    variables = {name: ("place", values) for name, values in {**columns, "status": status}.items()}
+    return xr.Dataset(variables, {"place": [site.name for site in sites]}, attrs), bounds[0, :, 0]
+
+
 def places(
     fit: Fit,
     scenario: Scenario | None = None,
@@ -135,17 +145,15 @@ def places(
     extra: Sequence[Place] = (),
     shape_range: ShapeRange = None,
 ) -> xr.Dataset:
-    """`probability`, `low`, `high` and `status` at the ensemble's places and any `extra` ones."""
-    every = outcomes(fit, scenario, method).with_shapes(shape_range)
-    flows, grid = every[0].flows, fit.ensemble.grid
+    """`probability`, `low`, `high` and `status` at the ensemble's places and any `extra` ones.
+
+    If any has a `population`, there is that too, and how many of it are reached on average.
+    """
     wanted = merged(fit.ensemble.landmarks.places, extra)
-    bounds, status = _per_flow(every, wanted, np.array([flows.h_crit]))
-    x, y = np.reshape([(place.x, place.y) for place in wanted], (-1, 2)).T
-    columns = {"x": x, "y": y}
-    if grid.crs:
-        columns["longitude"], columns["latitude"] = grid.to_lonlat(x, y)
-    columns |= dict(zip(_BOUNDS, flows.scenario.over_period(bounds[..., 0]), strict=True))
-    bounds_note = envelope_note(flows, shape_range, [every[0].method])
-    attrs = noted(joint_attrs(every, describe_chance(flows)), bounds_note)
-    variables = {name: ("place", values) for name, values in {**columns, "status": status}.items()}
-    return xr.Dataset(variables, {"place": [place.name for place in wanted]}, attrs)
+    every = outcomes(fit, scenario, method).with_shapes(shape_range)
+    table = table_of_sites([AtPlaces(each, wanted) for each in every], shape_range)[0]
+    population = np.array([place.population for place in wanted], float)
+    if np.isfinite(population).any():
+        table["population"] = "place", population
+        table["expected_people_reached"] = table["population"] * table["probability"]
+    return table

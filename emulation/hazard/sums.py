@@ -10,8 +10,9 @@ import numpy as np
 from emulation.arrays import Array
 from emulation.grid.cells import TILE
 from emulation.grid.emulator import Emulator
+from emulation.grid.predictor import Predictor
 from emulation.grid.tasks import Compute
-from emulation.hazard.batches import DRAFTS, KEPT, Batch
+from emulation.hazard.batches import DRAFTS, KEPT, Batch, Store
 from emulation.scenario.events import Events
 from emulation.scenario.flows import Flows
 
@@ -44,6 +45,15 @@ def _doublings(least: int) -> Iterator[list[range]]:
     while stop <= MOST_EVENTS:
         yield [range(first, min(first + _BATCH, stop)) for first in range(start, stop, _BATCH)]
         start, stop = stop, 2 * stop
+
+
+def _other_levels(slots: Array, levels: Array) -> Array:
+    """For each pair, how many lower levels its slot is paired with."""
+    order = np.lexsort([levels, slots])
+    distinct = np.cumsum(np.diff(levels[order], prepend=0) != 0)
+    lower = np.empty(len(slots), int)
+    lower[order] = distinct - distinct[np.searchsorted(slots[order], slots[order])]
+    return lower
 
 
 @lru_cache(maxsize=64)
@@ -91,10 +101,12 @@ class _Trial:
 class EventSum:
     """A scenario's events, predicted and weighted. A `draft` has fewer than its error calls for."""
 
-    emulator: Emulator
+    predictor: Predictor
+    events: Events
     batches: tuple[Batch, ...]
     weights: Array
     compute: Compute
+    store: Store = KEPT
     draft: bool = False
 
     @classmethod
@@ -107,14 +119,15 @@ class EventSum:
         enough = _enough(weakref.ref(emulator), events, least, *flows.independent.items())
         trial = None if enough else _Trial(emulator, compute)
         few = _WIDE_DRAFT if events.is_wide else _NARROW_DRAFT
-        so_far = cls(emulator, (), np.empty(0), compute)
+        so_far = cls(emulator, events, (), np.empty(0), compute)
         for spans in _doublings(least):
             count = spans[-1].stop
             if drafting and count > few and not all(KEPT.holds(emulator, events, s) for s in spans):
                 sketch = so_far if len(so_far) > few else cls._few(emulator, flows, compute, few)
                 return replace(sketch, draft=True)
             added = [KEPT.batch(emulator, events, span, compute) for span in spans]
-            so_far = cls(emulator, (*so_far.batches, *added), events.weights(flows, count), compute)
+            batches = *so_far.batches, *added
+            so_far = replace(so_far, batches=batches, weights=events.weights(flows, count))
             too_large = 2 * sum(batch.nbytes for batch in so_far.batches) > MOST_BYTES
             if (trial.agrees(added, so_far.weights) if trial else count in enough) or too_large:
                 enough.add(count)
@@ -125,14 +138,36 @@ class EventSum:
     def _few(cls, emulator: Emulator, flows: Flows, compute: Compute, count: int) -> "EventSum":
         events = Events.of(flows, shared=False)
         batch = DRAFTS.batch(emulator, events, range(count), compute)
-        return cls(emulator, (batch,), events.weights(flows, count), compute)
+        return cls(emulator, events, (batch,), events.weights(flows, count), compute, DRAFTS)
+
+    def for_others(self, predictors: Sequence[Predictor]) -> list["EventSum"]:
+        """The same events and weights, predicted by each."""
+        spans, alone = (
+            [batch.span for batch in self.batches],
+            Compute(1, abandoned=self.compute.abandoned),
+        )
+        pairs = [(each, span) for each in predictors for span in spans]
+
+        def batch(each: Predictor, span: range) -> Batch:
+            return self.store.batch(each, self.events, span, alone)
+
+        new = [pair for pair in pairs if not self.store.holds(pair[0], self.events, pair[1])]
+        made = dict(zip(new, self.compute.map(lambda pair: batch(*pair), new), strict=True))
+        return [
+            replace(
+                self,
+                predictor=each,
+                batches=tuple(made.get((each, span)) or batch(each, span) for span in spans),
+            )
+            for each in predictors
+        ]
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def _halves(self, tiles: Array, levels: Array, shift: float) -> Array:
         """(2, tiles, TILE): the sums over the first half of the events, and over the second."""
-        share = len(tiles) / len(self.emulator.tiles)
+        share = len(tiles) / len(self.predictor.tiles)
         rows = share * sum(len(batch.rows) for batch in self.batches)
         threads = min(max(int(rows // _ROWS_A_THREAD), 1), self.compute.threads)
 
@@ -155,10 +190,10 @@ class EventSum:
 
         The mean is moved by `shift` sd. The error is NaN if there is only one batch.
         """
-        emulator = self.emulator
-        tiled = np.broadcast_to(levels, len(emulator))[emulator.tiles]
+        slot = self.predictor.slot
+        tiled = np.broadcast_to(levels, len(slot))[self.predictor.tiles]
         halves = self._halves(np.arange(len(tiled)), tiled, shift).reshape(2, -1)
-        first, second = halves.take(emulator.slot, axis=1)
+        first, second = halves.take(slot, axis=1)
         total = np.minimum((first + second) / self.weights.sum(), 1)
         if len(self.batches) == 1:
             return total, np.nan
@@ -167,12 +202,16 @@ class EventSum:
 
     def at(self, positions: Array, levels: Array, shift: float = 0.0) -> Array:
         """P(latent > level), for pairs of a fitted cell's position and a level."""
-        tiles, lanes = np.divmod(self.emulator.slot[positions], TILE)
-        halves = self._halves(tiles, np.repeat(levels[:, None], TILE, axis=1), shift)
-        total = halves.sum(axis=0)[np.arange(len(lanes)), lanes]
+        slots, count = self.predictor.slot[positions], len(self.predictor.tiles)
+        tiles, lanes = np.divmod(slots, TILE)
+        # The cells of a tile are summed at once, and again for each further level of any of them.
+        passes, row = np.unique(_other_levels(slots, levels) * count + tiles, return_inverse=True)
+        tiled = np.full((len(passes), TILE), levels.max(initial=0))
+        tiled[row, lanes] = levels
+        total = self._halves(passes % count, tiled, shift).sum(axis=0)[row, lanes]
         return np.minimum(total / self.weights.sum(), 1)
 
     def ceilings(self) -> Array:
         """For every fitted cell, a level that it cannot pass."""
         by_tile = np.max([batch.ceilings() for batch in self.batches], axis=0)
-        return by_tile[self.emulator.slot // TILE]
+        return by_tile[self.predictor.slot // TILE]

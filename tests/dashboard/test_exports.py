@@ -29,6 +29,7 @@ PRODUCTS = {
     "probability": ["--years", 2],
     "confidence": ["--shape-range", 0.5, 0.8],
     "height": ["--probability", 0.02],
+    "risk": ["--evacuate", "Plymouth", "--classes", "1e-4,1e-2", "--names", "A,B,C", "--smooth"],
     "flow": ["--volume", 1e7, "--bearing", 250],
     "change": ["--pinned", "pinned.toml", "--h-crit", 3],
     "comparison": ["--method", "log", "--method", "censored", "--contrast", "difference"],
@@ -96,10 +97,9 @@ def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_pat
         " N ",
     ):
         assert phrase in words
-    lines = json.loads((tmp_path / "map.geojson").read_text())["features"][0]["geometry"][
-        "coordinates"
-    ]
-    assert np.vstack(lines).mean(axis=0) == pytest.approx((-62.19, 16.71), abs=0.08)
+    first = json.loads((tmp_path / "map.geojson").read_text())["features"][0]["geometry"]
+    corners = shapely.get_coordinates(shapely.geometry.shape(first))
+    assert corners.mean(axis=0) == pytest.approx((-62.19, 16.71), abs=0.08)
 
 
 def test_contours_lie_on_their_level(fit):
@@ -111,7 +111,9 @@ def test_contours_lie_on_their_level(fit):
 
 @pytest.mark.parametrize("product", CHARTS)
 def test_every_chart_exports(ghaut, fit_file, tmp_path, product):
-    at = [] if product == "places" else ["--at", "Plymouth"]
+    at = {"places": [], "zones": [], "reach": ["--zone", "Plymouth"]}.get(
+        product, ["--at", "Plymouth"]
+    )
     for suffix in CHART_FORMATS:
         ghaut("site", fit_file, "--product", product, *at, "-o", f"chart.{suffix}")
     words = " ".join(" ".join(ElementTree.parse("chart.svg").getroot().itertext()).split())

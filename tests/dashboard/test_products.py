@@ -8,8 +8,8 @@ import pytest
 import xarray as xr
 
 from dashboard import plot
-from dashboard.products import CHARTS, MAPS, PRODUCTS
-from emulation import InputError, hazard
+from dashboard.products import CHARTS, MAPS, PRODUCTS, RISKS
+from emulation import InputError, hazard, risk
 from tests.support import ROOT
 
 # In a process of its own, so that the lists are made with it.
@@ -35,7 +35,9 @@ cli.main()
 
 
 def test_each_product_has_a_file_and_a_name_of_its_own():
-    assert len({each.__module__ for each in PRODUCTS}) == len(MAPS | CHARTS) == len(PRODUCTS)
+    assert (
+        len({each.__module__ for each in PRODUCTS}) == len(MAPS | CHARTS | RISKS) == len(PRODUCTS)
+    )
 
 
 def test_a_new_product_has_its_flag_at_once(fit_file, fit, paper, tmp_path):
@@ -51,7 +53,8 @@ def test_a_new_product_has_its_flag_at_once(fit_file, fit, paper, tmp_path):
 def test_every_product_is_a_holoviews_value_for_both_back_ends(fit, paper, product):
     arguments = {
         "pinned": paper.replace(h_crit=2),
-        "at": "Plymouth",
+        "at": "Lower Belham valley" if product.name == "reach" else "Plymouth",
+        "exposure": risk.Exposure.example(fit.ensemble.landmarks.zones, fit.ensemble.grid),
         "flow": {"volume": 1e7, "bearing": 250},
     }
     wanted = {"at" if name == "site" else name for name in product.model_fields}

@@ -1,11 +1,14 @@
 """Runs written as simulators and people write them."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyogrio
 import rasterio
+import shapely
 
 from emulation.ensemble.design_table import Conventions
 from emulation.ensemble.importing import Options, import_runs
@@ -84,3 +87,19 @@ class Study:
         assert sorted([*runs, *without]) == list(range(len(volumes)))
         expected = self.depths if depths is None else depths
         np.testing.assert_allclose(ensemble.output, expected[runs], atol=1e-4, rtol=1e-5)
+
+
+def write_shapes(path, shapes, epsg, **columns):
+    """As a GIS would, in the format that the name ends in."""
+    fields = [np.array(v, object if isinstance(v[0], str) else None) for v in columns.values()]
+    kind = shapes[0].geom_type
+    with warnings.catch_warnings(action="ignore"):  # That there is no CRS.
+        pyogrio.raw.write(
+            path,
+            shapely.to_wkb(shapes),
+            fields,
+            list(columns),
+            driver="KML" if path.suffix == ".kml" else None,
+            geometry_type=kind,
+            crs=epsg and f"EPSG:{epsg}",
+        )

@@ -12,6 +12,7 @@ from dashboard.app.store import Store
 from emulation import InputError
 
 MAX_UPLOAD = 1_000_000
+TABLE_FILES = ".csv,.tsv,.txt,.xlsx"
 STYLESHEETS = [assets.text("sheet.css"), assets.text("controls.css")]
 
 
@@ -59,8 +60,8 @@ class Upload(_Component):
     def _handle_msg(self, data: dict[str, str]) -> None:
         with self._store.reporting():
             content = base64.b64decode(data["content"])
-            if len(content) > MAX_UPLOAD:
-                limit = f"{MAX_UPLOAD / 1e6:g} MB"
+            if len(content) > self.limit:
+                limit = f"{self.limit / 1e6:g} MB"
                 raise InputError(f"{data['name']} is larger than the limit of {limit}.")
             self._receive(content, data["name"])
 

@@ -1,18 +1,21 @@
 """The control for each kind of option that a product can declare."""
 
+from contextlib import suppress
 from functools import partial, singledispatchmethod
 from typing import Any
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Slider
+from dashboard.app.controls.classes import class_controls
+from dashboard.app.controls.custom import TABLE_FILES, Slider, Upload
 from dashboard.app.controls.ranges import linear, slider_for
 from dashboard.app.controls.stock import by_words, display, edited
 from dashboard.app.settings import Settings, tables_of
 from dashboard.app.store import Store
 from dashboard.plots.markup import tag
 from dashboard.products import options
-from emulation import Ensemble
+from emulation import Ensemble, InputError
 from emulation.grid.methods import METHODS
+from emulation.risk import Vulnerability
 from emulation.scenario.flows import Flows
 from emulation.scenario.model import keys_of
 from emulation.words import heading
@@ -132,7 +135,7 @@ class OptionControls:
             self._set(name, self._store.settings.values[name] | {column: value})
 
         sliders = {}
-        for fixed in self._store.settings.model.needs(self._ensemble).fixed:
+        for fixed in self._store.settings.needs(self._ensemble).fixed:
             over = self._ensemble.design.inputs[fixed]
             label = heading(f"{option.label} {over.column.replace('_', ' ')}", over.unit)
             slider = sliders[over.column] = Slider(label=label, **slider_for(over))
@@ -146,6 +149,35 @@ class OptionControls:
 
         self._follow(name, show)
         return list(sliders.values())
+
+    @_of.register
+    def _breaks(self, option: options.Breaks, name: str) -> list[Any]:
+        return class_controls(self._ensemble, self._store, option, name)
+
+    @_of.register
+    def _of_classes(self, option: options.OfClasses, name: str) -> list[Any]:
+        return []
+
+    @_of.register
+    def _loss_table(self, option: options.LossTable, name: str) -> list[Any]:
+        quantity = self._ensemble.quantity
+
+        def opened(content: bytes, file: str) -> None:
+            self._set(name, Vulnerability.read(content, file, quantity).points)
+
+        words = stock.text()
+        upload = Upload(self._store, opened, label="Open a table of loss", accept=TABLE_FILES)
+        step = stock.button("Use the step", partial(self._set, name, None), self._store)
+
+        def show(points: Any) -> None:
+            about = f"All or nothing at the critical value, or a table of {quantity.noun} and loss."
+            with suppress(InputError):  # The map says what is wrong.
+                about = Vulnerability(points).describe(quantity) if points else about
+            stock.assign(words, object=tag("h3", option.label) + tag("p", about, "quiet"))
+            stock.assign(step, visible=bool(points))
+
+        self._follow(name, show)
+        return [words, stock.side_by_side(upload, step)]
 
     @_of.register
     def _other_scenario(self, option: options.OtherScenario, name: str) -> list[Any]:

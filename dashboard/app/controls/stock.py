@@ -132,3 +132,8 @@ def stack(*objects: Any, **params: Any) -> pn.Column:
         "stylesheets": [_BARE],
     }
     return pn.Column(*objects, **(look | params))
+
+
+def side_by_side(*objects: Any, **params: Any) -> pn.Row:
+    """Controls that share a line."""
+    return pn.Row(*objects, sizing_mode="stretch_width", styles={"gap": "6px"}, **params)

@@ -78,8 +78,9 @@ class Period(pn.viewable.Viewer):
         elif rate is None:
             note = "no rate is known for these flows: set one"
         self._last_years = table.get("years", self._last_years)
-        stock.display(self._kind, "years" if "years" in table else "flow")
-        stock.display(self._years, self._last_years, visible="years" in table)
+        own_period = not settings.model.yearly
+        stock.display(self._kind, "years" if "years" in table else "flow", visible=own_period)
+        stock.display(self._years, self._last_years, visible=own_period and "years" in table)
         stock.display(self._rate, rate, visible=shown)
         stock.assign(
             self._note, object=tag("p", f"({note})", "quiet"), visible=shown and bool(note)

@@ -79,11 +79,9 @@ class ScenarioControls(pn.viewable.Viewer):
         self._vent = VentEditor(ensemble, store, list(self._presets.values()), self._editors)
         self._sketches = stock.text()
         self._sketched: object = None
-        self._files = pn.Row(
+        self._files = stock.side_by_side(
             downloads.button("Save scenario", self._saved),
             Upload(store, self._open, label="Open scenario", accept=".toml,.txt"),
-            sizing_mode="stretch_width",
-            styles={"gap": "6px"},
         )
         first = [over.name for over in ensemble.charted if over.name not in VENT]
         # The vent's coordinates come under its heading.
@@ -99,7 +97,7 @@ class ScenarioControls(pn.viewable.Viewer):
             self._files,
             styles={"gap": "12px"},
         )
-        store.follow(self._display, "scenario", "view")
+        store.follow(self._display, "scenario", "view", "options")
 
     def __panel__(self) -> pn.Column:
         return self._column
@@ -148,10 +146,10 @@ class ScenarioControls(pn.viewable.Viewer):
         self._store.change(scenario=tables_of(scenario), **own)
 
     def _display(self, settings: Settings) -> None:
-        needs = settings.model.needs(self._ensemble)
+        needs = settings.needs(self._ensemble)
         tables, vent = chosen = _distributions(settings.scenario)
         stock.display(self._h_crit, settings.scenario["h_crit"], visible=needs.h_crit)
-        self._period.column.visible = needs.period
+        self._period.column.visible = needs.period or settings.model.yearly
         for name, editor in self._editors.items():
             editor.column.visible = needs.flows and name in tables and name not in needs.fixed
             editor.display(tables.get(name, editor.table))

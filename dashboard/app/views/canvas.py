@@ -19,10 +19,13 @@ from dashboard.layers.sheet import Sheet
 from dashboard.plots import arranging, maps, markup, on_screen
 from dashboard.plots.live import Live
 from dashboard.plots.scenery import Scenery
+from emulation import Zone
 from emulation.ensemble.geometry import Grid, Place
 
 DRAG_CELLS = 70_000  # More would slow a drag, so they wait until the sliders rest.
 _MARGIN = 1.3  # So that a short pan shows no gap.
+# The site, and the corners of a zone that is being drawn.
+_Marks = tuple[Place | Zone | None, tuple[tuple[float, float], ...]]
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Canvas(pn.viewable.Viewer):
         self._grid = workspace.fit.ensemble.grid
         self._slots: list[_Slot] = []
         self._drawn: tuple[Sheet, Scenery, _Window] | None = None
-        self._site: Place | None = None
+        self._marks: _Marks = None, ()
         self._maps = boxes.column("maps")
         beside = arranging.legend_css(self._grid, ":host(.lone)")
         self._legend = stock.text(stylesheets=[*STYLESHEETS, beside])
@@ -84,7 +87,7 @@ class Canvas(pn.viewable.Viewer):
 
     def make(self, sheet: Sheet, settings: Settings, resting: bool, headed: bool) -> Update:
         """Each map has a title, and the site's value, if they are `headed`."""
-        scenery, site = self._workspace.scenery(settings), settings.site
+        scenery, site = self._workspace.scenery(settings), self._workspace.chosen(settings).site
         hasty = not resting and not (self._drawn and self._drawn[0] is sheet)
         window = _Window.of(self._grid, settings.extent, self._store.panel, hasty)
         steps = []
@@ -96,17 +99,18 @@ class Canvas(pn.viewable.Viewer):
             legend = markup.legend(sheet, scenery, window.pixel > min(self._grid.step))
             steps.append(partial(self._draw, (sheet, scenery, window), layers, legend))
         headings = [
-            markup.heading(frame, frame.say(site.x, site.y) if site and frame.name else "")
+            markup.heading(frame, frame.say_of(site) if site and frame.name else "")
             for frame in sheet.frames
         ]
-        steps.append(partial(self._mark, site, headings if headed else [""]))
+        corners = (settings.sketch or ()) if settings.is_drawing else ()
+        steps.append(partial(self._mark, (site, corners), headings if headed else [""]))
         return Update(steps, more=hasty)
 
     def _add_slot(self, layers: list[Layer], frame: Frame, scenery: Scenery) -> None:
-        site = maps.site_layer(self._site)
-        plot = Live(maps.overlay([*layers, site], frame, scenery))
+        marks = maps.site_layers(*self._marks)
+        plot = Live(maps.overlay([*layers, *marks], frame, scenery))
         if self._slots:
-            plot.share(maps.in_order([*scenery.layers.values(), site]), self._slots[0].plot)
+            plot.share(maps.in_order([*scenery.layers.values(), *marks]), self._slots[0].plot)
         self._slots.append(_Slot(plot))
 
     def _dress(self, scenery: Scenery) -> None:
@@ -115,7 +119,10 @@ class Canvas(pn.viewable.Viewer):
         if before.relief is not scenery.relief:
             self._slots = []
         elif before is not scenery:
-            named = [scenery.layers[group] for group in ("Names", "Landforms", "Places")]
+            named = [
+                scenery.layers[group]
+                for group in ("Names", "Landforms", "Places", "Casing", "Zones")
+            ]
             self._slots[0].plot.update(maps.in_order(named))
 
     def _draw(
@@ -147,9 +154,9 @@ class Canvas(pn.viewable.Viewer):
         self._legend.css_classes = ["lone"] if count == 1 else []
         self._space.css_classes = ["space", "several"] if self.count > 1 else ["space"]
 
-    def _mark(self, site: Place | None, headings: list[str]) -> None:
-        if site != self._site:
-            self._site = site
-            self._slots[0].plot.update([maps.site_layer(site)])
+    def _mark(self, marks: _Marks, headings: list[str]) -> None:
+        if marks != self._marks:
+            self._marks = marks
+            self._slots[0].plot.update(maps.site_layers(*marks))
         for slot, html in zip(self._slots, headings, strict=False):
             slot.heading.object = html

@@ -1,7 +1,5 @@
 """The view of whichever map product is chosen."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,29 +8,25 @@ from dashboard.app.downloads import Downloads, File
 from dashboard.app.jobs import Pending
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
-from dashboard.app.tabs import PLACES
+from dashboard.app.subjects import Chosen
+from dashboard.app.tabs import ZONES
 from dashboard.app.views import boxes
+from dashboard.app.views.aside import Aside, Asked, ProductOf
 from dashboard.app.views.base import Update, View, each_ready, setting
 from dashboard.app.views.canvas import Canvas
-from dashboard.app.views.places import PlacesTable, places_product
-from dashboard.app.views.site_charts import SITE_PRODUCTS, SiteCharts, site_product
-from dashboard.app.views.site_line import SiteLine, bounds_at
+from dashboard.app.views.places import PlacesTable
+from dashboard.app.views.risk import RiskFigures
+from dashboard.app.views.site_charts import SiteCharts
+from dashboard.app.views.site_line import SiteLine, bounds_at, chance_in
 from dashboard.app.views.terrain import terrain_button
+from dashboard.app.views.zones import ZonesTable
 from dashboard.app.workspace import Workspace
 from dashboard.export.formats import MAP_FORMATS
 from dashboard.export.result import Result
+from dashboard.export.vector import zones_file
 from dashboard.layers.sheet import Sheet
 from dashboard.plots import markup
-from dashboard.products import MapProduct, Product
-from emulation import Fit, InputError, Scenario
-
-
-@dataclass(frozen=True)
-class _Asked:
-    """A map, by the methods that are ready."""
-
-    product: MapProduct
-    scenario: Scenario
+from emulation import Fit, InputError, Zone
 
 
 class MapView(View):
@@ -41,14 +35,13 @@ class MapView(View):
     def __init__(self, workspace: Workspace, store: Store):
         super().__init__(workspace, store)
         self._canvas = Canvas(workspace, store)
-        self._site = SiteLine(self.ensemble, store)
-        self._charts = SiteCharts(self.ensemble, store)
-        self._places = PlacesTable(self.ensemble, store)
+        self._site = SiteLine(workspace, store)
+        kinds = SiteCharts, PlacesTable, ZonesTable, RiskFigures
+        self._asides = [kind(workspace, store) for kind in kinds]
         self._sentence = stock.text()
         self._caveats = stock.text(styles={"flex": "1 1 400px"})
-        self._aside = boxes.column("aside", self._places, self._charts)
-        self._made: tuple[_Asked, Sheet] | None = None
-        self._charted: object = None
+        self._aside = boxes.column("aside")
+        self._made: tuple[Asked, Sheet] | None = None
         self._show_charts = stock.checkbox(
             "Site’s charts",
             lambda shown: store.change(charts=shown),
@@ -68,10 +61,10 @@ class MapView(View):
         charted = getattr(settings.model, "charted", False)
         stock.display_tick(self._show_charts, settings.charts, visible=charted)
 
-    def _asked(self, settings: Settings) -> tuple[_Asked, Pending | None]:
+    def _asked(self, settings: Settings) -> tuple[Asked, Pending | None]:
         """And the progress of the methods that are still being fitted. It waits for the first."""
         product = settings.checked_options()
-        scenario = settings.checked_scenario(product.needs(self.ensemble))
+        scenario = settings.checked_scenario(settings.needs(self.ensemble))
         if not product.methods:
             raise InputError("Tick a method to see its map.")
         require = partial(self.workspace.require_fit, asker=self.store)
@@ -79,9 +72,12 @@ class MapView(View):
         if pending and product.methods[0] not in ready:
             raise pending
         whole = scenario.completed(self.ensemble)
-        return _Asked(product.model_copy(update={"methods": tuple(ready)}), whole), pending
+        evacuate = product.own({"evacuate": self.workspace.chosen(settings).evacuated})
+        return Asked(
+            product.model_copy(update={"methods": tuple(ready), **evacuate}), whole
+        ), pending
 
-    def _sheet(self, asked: _Asked, fit: Fit) -> Sheet:
+    def _sheet(self, asked: Asked, fit: Fit) -> Sheet:
         made = self._made
         if made and made[0] == asked and not made[1].draft:
             return made[1]
@@ -91,75 +87,79 @@ class MapView(View):
 
     def _maps(self, sheet: Sheet, settings: Settings, resting: bool) -> Update:
         credit = self.workspace.scenery(settings).credit
-        is_places = settings.view == PLACES
         return (
             self._canvas.make(sheet, settings, resting, headed=len(sheet.frames) > 1)
             + setting(self._sentence, object=markup.tag("h2", sheet.sentence))
             + setting(self._caveats, object=markup.caveats(sheet.caption, credit))
-            + setting(self._aside, visible=is_places or settings.shows_charts)
-            + setting(self._places.column, visible=is_places)
-            + setting(self._charts.column, visible=settings.shows_charts)
+            + Update([partial(self._arrange, self._shown(settings))])
         )
 
-    def _site_charts(self, asked: _Asked, settings: Settings, fit: Fit, ready: bool) -> Update:
-        wanted = asked, settings.site, settings.charted
-        if wanted == self._charted:
-            return Update()
-        update = self._charts.waiting()
-        if ready:
-            update = self._charts.make(asked.product, settings, fit, asked.scenario)
-        return update + self._remembering(None if update.more else wanted)
+    def _shown(self, settings: Settings) -> list[Aside]:
+        return [aside for aside in self._asides if aside.is_shown(settings)]
 
-    def _remembering(self, charted: object) -> Update:
-        return Update([partial(setattr, self, "_charted", charted)])
+    def _arrange(self, shown: list[Aside]) -> None:
+        """An aside joins the page when it is first shown, so that the page opens sooner."""
+        present = [a.column for a in self._asides if a in shown or a.column in self._aside.objects]
+        classes = ["aside", "wide"] if any(aside.is_wide for aside in shown) else ["aside"]
+        stock.assign(self._aside, objects=present, visible=bool(shown), css_classes=classes)
+        for aside in self._asides:
+            stock.assign(aside.column, visible=aside in shown)
+
+    def _answer(self, asked: Asked, sheet: Sheet, chosen: Chosen, fit: Fit, ready: bool) -> Update:
+        site, charted = chosen.site, asked.product.charted
+        if isinstance(site, Zone) and charted:
+            return self._site.make(sheet, chosen, *chance_in(site, asked, fit))
+        if site and not isinstance(site, Zone) and ready and charted and len(sheet.frames) == 1:
+            return self._site.make(sheet, chosen, aside=bounds_at(site, asked, fit))
+        return self._site.make(sheet, chosen)
 
     def make(self, settings: Settings, fit: Fit, resting: bool) -> Update:
         asked, pending = self._asked(settings)
-        sheet, site = self._sheet(asked, fit), settings.site
+        sheet, chosen = self._sheet(asked, fit), self.workspace.chosen(settings)
         update = self._maps(sheet, settings, resting)
         ready = not (update.more or sheet.draft)
-        bounds = ""
-        if site and ready and asked.product.charted and len(sheet.frames) == 1:
-            bounds = bounds_at(site, asked.product, fit, asked.scenario)
-        update += self._site.make(sheet, site, bounds)
-        if settings.view == PLACES:
-            update += self._places.make(asked.product, settings, fit, asked.scenario)
-        if settings.shows_charts:
-            update += self._site_charts(asked, settings, fit, ready)
+        update += self._answer(asked, sheet, chosen, fit, ready)
+        for aside in self._shown(settings):
+            update += aside.update(asked, chosen, fit, ready)
         return update + Update(problem=pending, draft=sheet.draft)
 
     def blank(self, settings: Settings) -> Update:
         sheet = Sheet.blank(self.ensemble, self._canvas.count, "No map for these settings yet")
-        return (
-            self._maps(sheet, settings, resting=True)
-            + self._site.make(sheet, settings.site)
-            + self._places.blank()
-            + self._charts.blank()
-            + self._remembering(None)
-        )
+        update = self._maps(sheet, settings, resting=True)
+        update += self._site.make(sheet, self.workspace.chosen(settings))
+        return sum((aside.blank() for aside in self._asides), update)
 
-    def _file(
-        self, suffix: str, of: Callable[[MapProduct, Settings], Product], settings: Settings
-    ) -> File:
+    def _file(self, suffix: str, of: ProductOf, settings: Settings) -> File:
         asked, pending = self._asked(settings)
         if pending:
             raise pending
-        product, scenery = of(asked.product, settings), self.workspace.scenery(settings)
+        product = of(asked.product, self.workspace.chosen(settings))
+        scenery = self.workspace.scenery(settings)
         result = Result.of(product, self.workspace.fit, asked.scenario, scenery)
         name = f"ghaut-{product.name}.{suffix}"
         return File(name, result.render(suffix), result.font_advice(suffix))
 
-    def files(self, downloads: Downloads) -> list[Any]:
-        def button(label: str, suffix: str, of: Callable[..., Product]) -> Any:
-            return downloads.button(label, partial(self._file, suffix, of))
+    def _zones_file(self, settings: Settings) -> File:
+        if not (zones := self.workspace.chosen(settings).zones):
+            raise InputError("There are no zones to save.")
+        return File("zones.geojson", zones_file(zones, self.ensemble.grid))
 
-        buttons = [
-            button(label, suffix, lambda map_, _: map_) for suffix, label in MAP_FORMATS.items()
-        ]
-        if self.store.settings.view == PLACES:
-            buttons.append(button("Places (CSV)", "csv", places_product))
-        charts = stock.stack(
-            *(button(f"{k.title} (CSV)", "csv", partial(site_product, k)) for k in SITE_PRODUCTS)
-        )
-        self.store.follow(lambda now: charts.param.update(visible=now.shows_charts), "charts")
-        return [*buttons, charts]
+    def files(self, downloads: Downloads) -> list[Any]:
+        def buttons(files: dict[str, tuple[str, ProductOf]]) -> list[Any]:
+            return [
+                downloads.button(label, partial(self._file, *how)) for label, how in files.items()
+            ]
+
+        settings = self.store.settings
+        maps = {label: (suffix, lambda mapped, _: mapped) for suffix, label in MAP_FORMATS.items()}
+        own = buttons(maps)
+        if settings.view == ZONES:
+            own.append(downloads.button("The zones’ shapes (GeoJSON)", self._zones_file))
+        for aside in self._shown(settings.model_copy(update={"charts": True})):
+            own.append(group := stock.stack(*buttons(aside.files())))
+            self.store.follow(partial(_show_with, aside, group), "charts")
+        return own
+
+
+def _show_with(aside: Aside, buttons: Any, settings: Settings) -> None:
+    buttons.visible = aside.is_shown(settings)

@@ -3,27 +3,33 @@
 from dataclasses import replace
 
 import pandas as pd
-import panel as pn
 import xarray as xr
 
 from dashboard.app.controls import stock
-from dashboard.app.controls.custom import Upload
+from dashboard.app.controls.custom import TABLE_FILES, Upload
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
+from dashboard.app.subjects import Chosen
+from dashboard.app.tabs import PLACES
+from dashboard.app.views.aside import Aside, Asked, ProductOf
 from dashboard.app.views.base import Update, setting
+from dashboard.app.workspace import Workspace
 from dashboard.layers.caption import verdict
 from dashboard.plots import markup
 from dashboard.products import MapProduct, Places
-from emulation import Ensemble, Fit, InputError, Scenario
+from emulation import Fit, InputError
 from emulation.ensemble.geometry import merged
 from emulation.ensemble.readers.places import LABEL_ONLY, MAX_PLACES, read_places
+from emulation.words import amount
 
-_HELP = "Add places from a table of name, latitude and longitude, or name, x and y."
+_HELP = (
+    "Add places from a table of name, latitude and longitude, or name, x and y. "
+    "The Risk view counts any population that it has."
+)
 
 
-def places_product(mapped: MapProduct, settings: Settings) -> Places:
-    """By the map's method."""
-    return Places(methods=mapped.methods, extra=settings.places)
+def _product(mapped: MapProduct, chosen: Chosen) -> Places:
+    return Places(methods=mapped.methods, extra=chosen.settings.places)
 
 
 def _html(places: xr.Dataset) -> str:
@@ -34,48 +40,52 @@ def _html(places: xr.Dataset) -> str:
         notes.append(f"Labels only, too rough for a figure: {', '.join(labels)}.")
     cells = [verdict(row) for _, row in rows.iterrows()]
     table = pd.DataFrame(cells, rows.index, ["Chance", "Low to high"])
+    if "population" in rows:
+        table["People"] = [amount(count) if count >= 0 else "" for count in rows["population"]]
     title = "Draft figures" if places.attrs.get("draft") else ""
-    paragraphs = "".join(markup.tag("p", note, "quiet") for note in notes)
-    return markup.table(title, table, "text") + paragraphs
+    return markup.table(title, table, "text") + markup.small_print(notes)
 
 
-class PlacesTable(pn.viewable.Viewer):
+class PlacesTable(Aside):
     """With the means to add more."""
 
-    def __init__(self, ensemble: Ensemble, store: Store):
-        super().__init__()
-        self._ensemble = ensemble
-        self._store = store
-        self._table = stock.text()
-        actions = pn.Row(
-            Upload(store, self._add, label="Add places", accept=".csv,.tsv,.txt,.xlsx"),
+    def __init__(self, workspace: Workspace, store: Store):
+        super().__init__(workspace, store)
+        self.figures = stock.text()
+        actions = stock.side_by_side(
+            Upload(store, self._add, label="Add places", accept=TABLE_FILES),
             stock.button("Remove added", lambda: store.change(places=()), store),
-            sizing_mode="stretch_width",
-            styles={"gap": "6px"},
         )
-        self.column = stock.stack(self._table, actions, stock.text(markup.tag("p", _HELP, "quiet")))
-
-    def __panel__(self) -> pn.Column:
-        return self.column
+        self.column = stock.stack(self.figures, actions, stock.text(markup.small_print([_HELP])))
 
     def _add(self, content: bytes, name: str) -> None:
-        own = self._ensemble.landmarks.places
-        added, note = read_places(content, name, self._ensemble.grid)
-        every = merged(own, (*self._store.settings.places, *added))
+        own = self.ensemble.landmarks.places
+        added, note = read_places(content, name, self.ensemble.grid)
+        every = merged(own, (*self.store.settings.places, *added))
         places = tuple(place for place in every if place not in own)
         if len(places) > MAX_PLACES:
             raise InputError(f"That makes {len(places)} places; the limit is {MAX_PLACES}.")
-        self._store.change(places=places)
-        self._store.report(note)
+        self.store.change(places=places)
+        self.store.report(note)
 
-    def blank(self) -> Update:
-        """With no figures."""
-        return setting(self._table, object="")
+    def is_shown(self, settings: Settings) -> bool:
+        return settings.view == PLACES
 
-    def make(self, mapped: MapProduct, settings: Settings, fit: Fit, scenario: Scenario) -> Update:
-        """A row for each place."""
-        if not (settings.places or self._ensemble.landmarks.places):
-            return self.blank()
-        places = places_product(mapped, settings).compute(fit, scenario)
-        update = setting(self._table, object=_html(places))
+    def is_quick(self, chosen: Chosen) -> bool:
+        return True
+
+    def about(self, chosen: Chosen) -> object:
+        return chosen.settings.places
+
+    def files(self) -> dict[str, tuple[str, ProductOf]]:
+        return {"Places (CSV)": ("csv", _product)}
+
+    def clear(self) -> Update:
+        return setting(self.figures, object="")
+
+    def make(self, asked: Asked, chosen: Chosen, fit: Fit) -> Update:
+        if not (chosen.settings.places or self.ensemble.landmarks.places):
+            return self.clear()
+        places = _product(asked.product, chosen).compute(fit, asked.scenario)
+        update = setting(self.figures, object=_html(places))
         return replace(update, draft=bool(places.attrs.get("draft")))

@@ -2,17 +2,22 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import partial
+
+import pandas as pd
 
 from dashboard.app.controls import stock
-from dashboard.app.settings import Settings
 from dashboard.app.store import Store
+from dashboard.app.subjects import Chosen
+from dashboard.app.views.aside import Asked
 from dashboard.app.views.base import Update, setting
+from dashboard.app.workspace import Workspace
+from dashboard.layers import tables
 from dashboard.layers.caption import verdict
 from dashboard.layers.sheet import Sheet
 from dashboard.plots.markup import tag
-from dashboard.products import MapProduct
-from emulation import Ensemble, Fit, InputError, Scenario, hazard
-from emulation.ensemble.geometry import Place
+from emulation import Fit, InputError, Zone, hazard
+from emulation.ensemble.geometry import Place, merged
 from emulation.hazard.locating import parse_site
 
 _BESIDE = {"css_classes": ["inline"], "styles": {"flex": "1 1 165px", "max-width": "200px"}}
@@ -21,9 +26,10 @@ _BESIDE = {"css_classes": ["inline"], "styles": {"flex": "1 1 165px", "max-width
 class SiteLine:
     """The choice of a site, and its value if there is one map."""
 
-    def __init__(self, ensemble: Ensemble, store: Store):
-        self._ensemble = ensemble
+    def __init__(self, workspace: Workspace, store: Store):
+        self._ensemble = ensemble = workspace.fit.ensemble
         self._store = store
+        self._sites: list[Place | Zone] = []
         self._picker = stock.select("◎ Site", {}, self._pick, **_BESIDE)
         self._typed = stock.entry(
             "or at",
@@ -33,54 +39,69 @@ class SiteLine:
         )
         self.answer = stock.text(styles={"flex": "9 1 320px"}, align="center")
         self.choosers = self._picker, self._typed
-        store.follow(self._display, "site", "places")
-
-    def _places(self) -> list[Place]:
-        places = (*self._ensemble.landmarks.places, *self._store.settings.places)
-        return [place for place in places if not place.label_only]
 
     def _pick(self, index: int) -> None:
         if index >= 0:
-            self._store.change(site=self._places()[index])
+            self._store.choose(self._sites[index])
 
     def _locate(self, text: str) -> None:
         with self._store.reporting():
             if text.strip():
-                self._store.change(site=parse_site(self._ensemble, text, self._places()))
+                settings = self._store.settings
+                self._store.choose(
+                    parse_site(self._ensemble, text, settings.places, settings.zones)
+                )
             stock.display(self._typed, "")
 
-    def _display(self, settings: Settings) -> None:
-        places, site = self._places(), settings.site
+    def _display(self, sites: list[Place | Zone], site: Place | Zone | None) -> None:
+        self._sites = sites
         names, seen = {-1: "On the map" if site else "Tap the map"}, Counter[str]()
-        for index, place in enumerate(places):
-            seen[place.name] += 1
-            names[index] = (
-                f"{place.name} ({seen[place.name]})" if seen[place.name] > 1 else place.name
-            )
-        chosen = places.index(site) if site in places else -1
+        for index, each in enumerate(sites):
+            name = f"{each.name} ({each.kind})" if isinstance(each, Zone) else each.name
+            seen[name] += 1
+            names[index] = f"{name} ({seen[name]})" if seen[name] > 1 else name
+        chosen = sites.index(site) if site in sites else -1
         stock.display(self._picker, chosen, options=stock.by_words(names))
 
-    def _where(self, site: Place) -> str:
+    def _where(self, site: Place | Zone, listed: list[Place | Zone]) -> str:
         grid = self._ensemble.grid
-        if site in self._places() or not grid.crs or not grid.locate(site.x, site.y):
+        if site in listed or not grid.crs or not grid.locate(site.x, site.y):
             return site.name
         return "{1:.4f}, {0:.4f}".format(*grid.to_lonlat(site.x, site.y))
 
-    def make(self, sheet: Sheet, site: Place | None, bounds: str = "") -> Update:
-        """With several maps, each has the site's value over it."""
+    def make(self, sheet: Sheet, chosen: Chosen, value: str = "", aside: str = "") -> Update:
+        """With no `value`, that of the map. With several maps, each has the site's over it."""
+        places = merged(self._ensemble.landmarks.places, chosen.settings.places)
+        sites: list[Place | Zone] = [*(p for p in places if not p.label_only), *chosen.zones]
+        site = chosen.site
+        picker = Update([partial(self._display, sites, site)])
         if site is None or not sheet.frames[0].name:
-            return setting(self.answer, object="")
-        answer = self._where(site)
-        if len(sheet.frames) == 1:
-            answer += f": {sheet.frames[0].say(site.x, site.y)}"
-        words = f"{tag('span', answer, 'answer')} {tag('span', bounds, 'quiet')}"
-        return setting(self.answer, object=f'<p role="status">{words}</p>')
+            return picker + setting(self.answer, object="")
+        if not value and len(sheet.frames) == 1:
+            value = sheet.frames[0].say_of(site)
+        answer = ": ".join(filter(None, [self._where(site, sites), value]))
+        words = f"{tag('span', answer, 'answer')} {tag('span', aside, 'quiet')}"
+        return picker + setting(self.answer, object=f'<p role="status">{words}</p>')
 
 
-def bounds_at(site: Place, product: MapProduct, fit: Fit, scenario: Scenario) -> str:
+def bounds_at(site: Place, asked: Asked, fit: Fit) -> str:
     """Of the site's chance, in words."""
+    scenario = asked.scenario
     with suppress(InputError):
-        value = hazard.hazard_curve(fit, scenario, site, product.methods, scenario.h_crit)
+        value = hazard.hazard_curve(fit, scenario, site, asked.product.methods, scenario.h_crit)
         if bounds := verdict(value.to_dataframe().iloc[0])[1]:
             return f"could be {bounds}"
     return ""
+
+
+def chance_in(zone: Zone, asked: Asked, fit: Fit) -> tuple[str, str]:
+    """In words, which no map of cells can give; and what else must be said of it."""
+    with suppress(InputError):
+        data = hazard.zones(fit, asked.scenario, asked.product.methods[0], [zone])
+        row = pd.Series({name: each.item() for name, each in data.items()})
+        chance, bounds = verdict(row)
+        covers = tables.coverage(row)
+        said = [bounds and f"could be {bounds}", covers and f"it covers {covers}"]
+        first = "; ".join(filter(None, said))
+        return chance, " ".join(filter(None, [first and f"{first}.", row["caveat"], zone.note]))
+    return "", ""

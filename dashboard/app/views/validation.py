@@ -110,7 +110,7 @@ class ValidationView(View):
         return each_ready(options.methods, partial(self._score, runs))
 
     def _threshold(self, settings: Settings) -> float:
-        h_crit = settings.checked_scenario(settings.model.needs(self.ensemble)).h_crit or 0.0
+        h_crit = settings.checked_scenario(settings.needs(self.ensemble)).h_crit or 0.0
         self.ensemble.check_threshold(h_crit)
         return h_crit
 

@@ -24,7 +24,8 @@ def sidecars(path: Path) -> list[Path]:
 
 
 @contextmanager
-def _opened(path: Path, driver: str) -> Iterator[Any]:
+def opened(path: Path, driver: str) -> Iterator[Any]:
+    """As rasterio opens it, by that driver alone."""
     import rasterio  # Slow to import.
 
     try:
@@ -34,7 +35,7 @@ def _opened(path: Path, driver: str) -> Iterator[Any]:
         raise InputError("it is damaged or truncated.") from error
 
 
-def _crs(source: Any, path: Path) -> str:
+def crs_of(source: Any, path: Path) -> str:
     """GDAL looks for a .prj beside an ASCII grid, but not beside a TIFF."""
     if source.crs:
         return str(source.crs.to_wkt())
@@ -58,13 +59,13 @@ def with_sidecars(raster: Raster, path: Path) -> Raster:
     """An ASCII grid, with the CRS, nodata value, scale and unit that the files beside it state."""
     if not sidecars(path):
         return raster
-    with _opened(path, "AAIGrid") as source:
-        return _as_stated(replace(raster, crs=_crs(source, path)), source, 1)
+    with opened(path, "AAIGrid") as source:
+        return _as_stated(replace(raster, crs=crs_of(source, path)), source, 1)
 
 
 def read_geotiff(path: Path) -> list[Raster]:
     """Each of its bands."""
-    with _opened(path, "GTiff") as source:
+    with opened(path, "GTiff") as source:
         check_cells(source.width * source.height)
         check_size(source.count, source.width * source.height)
         t = source.transform
@@ -73,7 +74,7 @@ def read_geotiff(path: Path) -> list[Raster]:
         across, up = (slice(None, None, 1 if step > 0 else -1) for step in (t.a, t.e))
         grid = Grid(centres(t.c, t.a, source.width)[across], centres(t.f, t.e, source.height)[up])
         bands = source.read(masked=source.nodata != 0, out_dtype=np.float32)
-        crs = _crs(source, path)
+        crs = crs_of(source, path)
         return [
             _as_stated(Raster(grid, values[up, across], "GeoTIFF", crs=crs), source, band)
             for band, values in enumerate(np.ma.filled(bands, np.nan), 1)

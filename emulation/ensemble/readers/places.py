@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,19 +10,15 @@ import numpy as np
 from emulation.arrays import Array
 from emulation.ensemble import units
 from emulation.ensemble.geometry import Grid, Place
+from emulation.ensemble.readers.columns import NAMES, PEOPLE, named, tidy_name
 from emulation.ensemble.readers.coordinates import degrees, parse_point, project
 from emulation.ensemble.readers.tables import Table, normalise
 from emulation.errors import InputError
 from emulation.words import some
 
 MAX_PLACES = 500
-MAX_NAME = 100
 LABEL_ONLY = "a label only: its position is too rough"
 
-# In order of preference. Failing these, the names are the first other column of text.
-_NAMES = (
-    "name", "place", r"\w+_name", "site", "station", "location", "town", "village", "label", "id",
-)  # fmt: skip
 _AFTER = r"(?:_(?:deg(?:rees)?|dd|dms|wgs_?84|[nsew]|north|south|east|west))*"
 _LATITUDE = rf"(?:decimal_?)?lat(?:itude?)?{_AFTER}|deg(?:rees)?_(?:[ns]|north|south)"
 _LONGITUDE = rf"(?:decimal_?)?(?:lon(?:g(?:itude?)?)?|lng){_AFTER}|deg(?:rees)?_(?:[ew]|east|west)"
@@ -76,21 +73,14 @@ def _positions(table: Table, grid: Grid, form: str, columns: list[int]) -> Seque
 
 
 def _names(table: Table, taken: list[int]) -> list[str]:
+    """Failing a heading that says so, they are the first other column of text."""
     others = [i for i in range(len(table.header)) if i not in (*taken, _find(table, "label_only"))]
-    named = [i for name in _NAMES for i in others if re.fullmatch(name, _plain(table.header[i]))]
+    likely = [i for name in NAMES for i in others if re.fullmatch(name, _plain(table.header[i]))]
     worded = [i for i in others if any(re.search(r"[^\W\d]", cell) for cell in table.text(i))]
-    found = sorted(named + worded, key=lambda column: column not in worded)
+    found = sorted(likely + worded, key=lambda column: column not in worded)
     if not found:
         raise InputError(f"{table.name} needs a column of names.")
-
-    def clean(text: str) -> str:
-        text = re.sub(r"^'(?=[=+\-@])", "", text)  # How Ghaut's own tables keep a name as text.
-        name = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())  # SVG forbids these.
-        if not 0 < len(name) <= MAX_NAME:
-            raise ValueError(f"needs 1 to {MAX_NAME} characters")
-        return name
-
-    return table.parsed(found[0], clean)
+    return table.parsed(found[0], tidy_name)
 
 
 def _label_only(table: Table) -> list[bool]:
@@ -102,24 +92,57 @@ def _label_only(table: Table) -> list[bool]:
     ]
 
 
+@dataclass(frozen=True, eq=False)
+class Points:
+    """A table's rows that have a position, which is in its `columns`; and a word on the rest."""
+
+    table: Table
+    x: Array
+    y: Array
+    columns: list[int]
+    note: str
+
+    @classmethod
+    def read(
+        cls, content: bytes, name: str, grid: Grid, encoding: str | None, most: int, what: str
+    ) -> "Points":
+        """In the grid's coordinates. More than `most` of `what` the rows are is refused."""
+        position = re.compile("|".join([_LATITUDE, _LONGITUDE, _X, _Y, _BOTH]))
+        table = Table.read(
+            content, name, lambda heading: bool(position.fullmatch(_plain(heading))), encoding
+        )
+        if table is None:
+            raise InputError(f"{name} needs columns latitude and longitude, or x and y.")
+        if len(table.rows) > most:
+            raise InputError(f"{name} has {len(table.rows):,} {what}; the limit is {most:,}.")
+        form, columns = _position_columns(table, grid)
+        has_digit = re.compile(r"[^#]*?\d").match
+        known = [all(has_digit(row[column]) for column in columns) for row in table.rows]
+        if not any(known):
+            raise InputError(f"No row of {name} has coordinates.")
+        lines = [f"line {line}" for line, has in zip(table.lines, known, strict=True) if not has]
+        note = f"{name}: left out {some(lines)}, with no coordinates." if lines else ""
+        table = table.select(known)
+        x, y = _positions(table, grid, form, columns)
+        return cls(table, x, y, columns, note)
+
+
+def _populations(table: Table) -> list[float | None]:
+    """None where a place has none."""
+    found = named(table.header, PEOPLE)
+    if len(found) != 1:
+        return [None] * len(table.rows)
+    given = [bool(re.search(r"\d", text)) for text in table.text(found[0])]
+    counts = iter(table.select(given).counts(found[0]).tolist())
+    return [next(counts) if has else None for has in given]
+
+
 def read_places(
     content: bytes, name: str, grid: Grid, encoding: str | None = None
 ) -> tuple[tuple[Place, ...], str]:
     """The places in the grid's coordinates, and a sentence on any rows that have no position."""
-    position = re.compile("|".join([_LATITUDE, _LONGITUDE, _X, _Y, _BOTH]))
-    table = Table.read(
-        content, name, lambda heading: bool(position.fullmatch(_plain(heading))), encoding
-    )
-    if table is None:
-        raise InputError(f"{name} needs columns latitude and longitude, or x and y.")
-    if len(table.rows) > MAX_PLACES:
-        raise InputError(f"{name} has {len(table.rows):,} places; the limit is {MAX_PLACES}.")
-    form, columns = _position_columns(table, grid)
-    known = [all(re.match(r"[^#]*?\d", row[column]) for column in columns) for row in table.rows]
-    if not any(known):
-        raise InputError(f"No row of {name} has coordinates.")
-    lines = [f"line {line}" for line, has in zip(table.lines, known, strict=True) if not has]
-    note = f"{name}: left out {some(lines)}, with no coordinates." if lines else ""
-    table = table.select(known)
-    x, y = (axis.tolist() for axis in _positions(table, grid, form, columns))
-    return tuple(dict.fromkeys(map(Place, _names(table, columns), x, y, _label_only(table)))), note
+    points = Points.read(content, name, grid, encoding, MAX_PLACES, "places")
+    table, x, y = points.table, points.x.tolist(), points.y.tolist()
+    names = _names(table, points.columns)
+    places = map(Place, names, x, y, _label_only(table), _populations(table))
+    return tuple(dict.fromkeys(places)), points.note

@@ -11,17 +11,20 @@ from itertools import compress, islice
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble.units import is_unit
 from emulation.errors import InputError
 
-MAX_ROWS = 100_000
+MAX_ROWS = 250_000
 PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，＋－−–", "0123456789.,+---")
 _HEADER_WITHIN = 30
 _REMEDY = "Save it as UTF-8 (in Excel, CSV UTF-8), or give its --encoding, such as cp1252."
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
+# No locale reads these another way. Nearly every number is one, and they are quick to tell.
+_PLAIN = re.compile(r"-?\d+(?:\.(?:\d\d?|\d{4,}(?:e[+-]\d+)?))?", re.ASCII)
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 
 
@@ -84,6 +87,14 @@ class Table:
     rows: list[list[str]]
     lines: list[int]
     separator: str | None  # None for a spreadsheet
+    row_word: str = "line"  # What a message calls a row.
+
+    @classmethod
+    def of_attributes(cls, name: str, table: pd.DataFrame) -> "Table":
+        """A vector file's, so that they are read by the same rules."""
+        cells = [list(map(_cell, table[column].astype(object))) for column in table]
+        rows = [[column[row] for column in cells] for row in range(len(table))]
+        return cls(name, list(map(str, table)), rows, list(range(1, len(rows) + 1)), None, "shape")
 
     @classmethod
     def read(
@@ -152,6 +163,8 @@ class Table:
 
     def _number(self, text: str, small: bool) -> float:
         """Raises ValueError with the cause."""
+        if _PLAIN.fullmatch(text):
+            return float(text)
         text = _tidy_number(text)
         mark = _decimal_mark(text)
         doubtful = mark is None and re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text)
@@ -177,15 +190,38 @@ class Table:
             try:
                 values.append(parse(text))
             except InputError as error:
-                raise InputError(f"{self.name}, line {line}: {error}") from error
+                raise InputError(f"{self.name}, {self.row_word} {line}: {error}") from error
             except ValueError as error:
-                cell = f"{self.header[column]} {text[:40]!r}"
-                raise InputError(f"{self.name}, line {line}: {cell} {error}.") from error
+                cell = f"{self.row_word} {line}: {self.header[column]} {text[:40]!r}"
+                raise InputError(f"{self.name}, {cell} {error}.") from error
         return values
 
     def numbers(self, column: int, *, small: bool = False) -> Array:
         """A `small` one, such as an angle, has no thousands, so "12,125" is not ambiguous."""
         return np.array(self.parsed(column, partial(self._number, small=small)))
+
+    def counts(self, column: int) -> Array:
+        """Of people or things."""
+
+        def count(text: str) -> float:
+            if (value := self._number(text, small=False)) < 0:
+                raise ValueError("is negative")
+            return value
+
+        return np.array(self.parsed(column, count))
+
+    def shares(self, column: int) -> Array:
+        """From 0 to 1. They are per cent if the heading or the cell says so."""
+        all_percent = bool(re.search(r"%|per_?cent|(?<![a-z])pct", self.header[column].casefold()))
+
+        def share(text: str) -> float:
+            percent = all_percent or text.endswith("%")
+            value = self._number(text.removesuffix("%"), small=True) / (100 if percent else 1)
+            if not 0 <= value <= 1:
+                raise ValueError("must be from 0 to 1, or from 0% to 100%")
+            return value
+
+        return np.array(self.parsed(column, share))
 
 
 def _splittings(
@@ -206,19 +242,23 @@ def _splittings(
             raise InputError(f"{name} cannot be read as a table: {error}.") from error
 
 
+def _cell(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        # The exponent tells `_decimal_mark` that it has no separators.
+        return f"{value:.16e}" if value % 1 else f"{value:.0f}"
+    return str(value).strip()
+
+
 def _sheets(content: bytes, name: str) -> list[list[list[str]]]:
     import openpyxl  # Slow to import.
-
-    def cell(value: object) -> str:
-        if isinstance(value, float) and value % 1:
-            return f"{value:.16e}"  # The exponent tells `_decimal_mark` that it has no separators.
-        return "" if value is None else str(value).strip()
 
     try:
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         return [
             [
-                list(map(cell, row))
+                list(map(_cell, row))
                 for row in islice(sheet.iter_rows(values_only=True), MAX_ROWS + 1)
             ]
             for sheet in book.worksheets

@@ -1,0 +1,88 @@
+"""What one visitor's settings are about: a site, zones, and who is exposed."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from dashboard.app.settings import Settings
+from dashboard.app.uploads import Uploaded
+from dashboard.products.subjects import Subjects
+from emulation import Ensemble, InputError, Zone
+from emulation.ensemble.geometry import Grid, Place, merged
+from emulation.ensemble.zones import combined
+from emulation.risk import Exposure, read_exposure
+
+_example = lru_cache(maxsize=4)(Exposure.example)
+_of_places = lru_cache(maxsize=8)(Exposure.of_places)
+
+
+@lru_cache(maxsize=8)
+def _uploaded(file: Uploaded, grid: Grid) -> Exposure | InputError:
+    """A refusal is kept too, or the file would be read again for every frame."""
+    try:
+        with file.reading() as path:
+            return read_exposure(path, grid, file.count or None)
+    except InputError as error:
+        return error
+
+
+def read_again() -> None:
+    """For when a file that the server had lost has come back."""
+    _uploaded.cache_clear()
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """`served` is any exposure that the server was started with."""
+
+    ensemble: Ensemble
+    served: Exposure | None
+    settings: Settings
+
+    @cached_property
+    def _listed(self) -> tuple[Zone, ...]:
+        added = self.settings.zones
+        own = self.ensemble.landmarks.zones if self.settings.own_zones or not added else ()
+        return combined(own, added)
+
+    @cached_property
+    def exposure(self) -> Exposure | InputError | None:
+        """Or why it cannot be read. With no other, it is the places' populations, if any."""
+        wanted, ensemble = self.settings.exposure, self.ensemble
+        if isinstance(wanted, Uploaded):
+            return _uploaded(wanted, ensemble.grid)
+        if wanted is None:
+            return self.served or _of_places(
+                merged(ensemble.landmarks.places, self.settings.places)
+            )
+        try:
+            return _example(self._listed, ensemble.grid)
+        except InputError as error:
+            return error
+
+    @cached_property
+    def zones(self) -> tuple[Zone, ...]:
+        """For risk, an exposure's own named parts stand in for the ensemble's zones."""
+        exposure = self.exposure if self.settings.model.yearly else None
+        if isinstance(exposure, Exposure) and exposure.zones:
+            return combined(exposure.zones, self.settings.zones)
+        return self._listed
+
+    @property
+    def site(self) -> Place | Zone | None:
+        """The chosen zone, while there is one of its name; or else the chosen place."""
+        named = (zone for zone in self.zones if zone.name == self.settings.zone)
+        return next(named, self.settings.site) if self.settings.zone else self.settings.site
+
+    @property
+    def evacuated(self) -> tuple[Zone, ...]:
+        """In a view of risk."""
+        names = set(self.settings.evacuated) if self.settings.model.yearly else ()
+        return tuple(zone for zone in self.zones if zone.name in names)
+
+    def at_risk(self) -> Subjects | None:
+        """None if there is no exposure."""
+        if isinstance(self.exposure, InputError):
+            raise InputError(str(self.exposure))
+        if self.exposure is None:
+            return None
+        return Subjects(None, (), self.zones, self.exposure, self.evacuated)

@@ -1,0 +1,53 @@
+"""What the products of risk share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import InstanceOf
+
+from dashboard.products.base import ChartProduct, Product
+from dashboard.products.classed import classes_of
+from dashboard.products.options import BreakList, LossRows, NameList, Needs
+from emulation import Ensemble, Fit, InputError, Scenario, Zone, risk
+from emulation.risk import Exposure, Vulnerability
+
+
+class Harmful(Product):
+    """Per year, with loss by a step or a table; and the same with some zones evacuated."""
+
+    yearly = True
+
+    vulnerability: LossRows = None
+    evacuate: tuple[Zone, ...] = ()
+
+    @classmethod
+    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
+        return Needs(h_crit=not values.get("vulnerability"), period=False)
+
+    @property
+    def loss(self) -> Vulnerability | None:
+        """None for the step at h_crit."""
+        return Vulnerability(self.vulnerability) if self.vulnerability else None
+
+
+class ExposedProduct(Harmful, ChartProduct):
+    """Of an `exposure`, or else of the populations of the ensemble's places."""
+
+    exposure: InstanceOf[Exposure] | None = None
+    zones: tuple[Zone, ...] = ()
+    classes: BreakList = ()
+    names: NameList = ()
+
+    def exposed(self, ensemble: Ensemble) -> Exposure:
+        """It is refused if there is nobody."""
+        exposure = self.exposure or Exposure.of_places(ensemble.landmarks.places)
+        if exposure is None:
+            raise InputError("Risk needs an exposure: the people or buildings that are at risk.")
+        return exposure
+
+    def losses(self, fit: Fit, scenario: Scenario, method: str) -> Any:
+        """The table by zone."""
+        bands, exposure = classes_of(self.classes, self.names), self.exposed(fit.ensemble)
+        return risk.losses(
+            fit, scenario, exposure, method, self.loss, self.zones, self.evacuate, bands
+        )

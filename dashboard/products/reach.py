@@ -1,0 +1,48 @@
+"""How much of a zone one flow covers."""
+
+import numpy as np
+import xarray as xr
+
+from dashboard.layers.chart import Axis, Chart, areas, band, dots, lines, shape
+from dashboard.layers.palette import METHOD_COLOURS
+from dashboard.products.base import SiteProduct
+from dashboard.products.options import Shapes
+from emulation import Ensemble, Fit, InputError, Scenario, Zone, hazard
+from emulation.words import LEAST_CHANCE, percent
+
+_SHARES = {0: "any", 0.25: "25%", 0.5: "50%", 0.75: "75%", 1: "all"}
+
+
+class Reach(SiteProduct):
+    """How likely is one flow to cover a quarter of it, or all?"""
+
+    name = "reach"
+    title = "Reach"
+    only_for_zones = True
+
+    shape_range: Shapes = None
+
+    def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
+        if not isinstance(self.site, Zone):
+            raise InputError(f"{self.site.name} is a place. Only a zone has a share to be reached.")
+        return hazard.reach(fit, scenario, self.site, methods[0], self.shape_range)
+
+    def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
+        known, colour = data.dropna("share"), METHOD_COLOURS[data.attrs["method"]]
+        x = known["share"].to_numpy()
+        central, low, high = (
+            known[["probability", "low", "high"]].to_dataarray().clip(LEAST_CHANCE / 10).to_numpy()
+        )
+        layers = [
+            areas([band(x, low, high, colour)] if len(x) else []),
+            lines([shape(x, central, colour)] if len(x) else []),
+            dots(x, central, colour),
+        ]
+        beyond = np.setdiff1d(data["share"], x)
+        note = f"No run covered {percent(beyond[0])} of it." if len(beyond) else "By one flow."
+        axes = (
+            Axis(f"Share of its {data.attrs['measure']}", -0.03, 1.03, _SHARES),
+            Axis.of_chances(),
+        )
+        title = f"Chance that so much is covered, {data.attrs['period']}"
+        return Chart(title, self.noted(data, note), axes, layers)

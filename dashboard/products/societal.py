@@ -1,0 +1,75 @@
+"""The F–N curve."""
+
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from dashboard.layers import tables
+from dashboard.layers.caption import only_in
+from dashboard.layers.chart import Axis, Chart, areas, band, dots, lines, shape
+from dashboard.layers.palette import EVACUATED_COLOUR, NOW_COLOUR
+from dashboard.products.at_risk import ExposedProduct
+from emulation import Ensemble, Fit, Scenario, risk
+from emulation.hazard.outcomes import noted
+from emulation.risk.loss import EVACUATED, NOW
+from emulation.words import LEAST_CHANCE, capitalised
+
+_CASES = {NOW: ("As now", NOW_COLOUR), EVACUATED: ("Evacuated", EVACUATED_COLOUR)}
+
+
+def _how_often(frequency: float) -> str:
+    if frequency >= 1:
+        return "once a year" if frequency == 1 else f"{frequency:,.0f} a year"
+    return f"1 in {1 / frequency:,.0f} years"
+
+
+def _frequencies(data: xr.Dataset) -> Axis:
+    """Over whole decades, and at least three."""
+    values = data.drop_dims("zone").to_dataarray().to_numpy().clip(LEAST_CHANCE)
+    values = values[np.isfinite(values)] if np.isfinite(values).any() else np.ones(1)
+    top = np.ceil(np.log10(max(values.max(), 1e3 * LEAST_CHANCE)))
+    powers = 10.0 ** np.arange(min(np.floor(np.log10(values.min())), top - 3), top + 1)
+    return Axis("", powers[0], 1.3 * powers[-1], {f: _how_often(f) for f in powers.tolist()}, True)
+
+
+class Societal(ExposedProduct):
+    """How often would one flow take so many? The table by zone comes with it."""
+
+    name = "societal"
+    title = "F–N curve"
+
+    def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
+        table, exposure = self.losses(fit, scenario, methods[0]), self.exposed(fit.ensemble)
+        curve = risk.societal(fit, scenario, exposure, methods[0], self.loss, self.evacuate)
+        more = only_in(table.attrs["note"], curve.attrs["note"])
+        return curve.merge(table).assign_attrs(noted(curve.attrs, more))
+
+    def rows(self, data: xr.Dataset) -> xr.Dataset:
+        return data.drop_dims("zone")
+
+    def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
+        bands, curves, ends, keys = [], [], [], {}
+        for case, (words, colour) in _CASES.items():
+            if f"frequency{case}" in data:
+                own = data[[f"{name}{case}" for name in ("frequency", "low", "high")]]
+                own = own.dropna("loss")
+                x, y = own["loss"].to_numpy(), own.to_dataarray().to_numpy().clip(LEAST_CHANCE / 10)
+                keys[words if len(x) else f"{words}: no run reached any"] = colour
+                bands += [band(x, y[1], y[2], colour)] if len(x) else []
+                curves += [shape(x, y[0], colour)] if len(x) else []
+                ends.append(dots(x[-1:], y[0, -1:], colour))
+        least, most = data["loss"].to_numpy()[[0, -1]]
+        counted = capitalised(data.attrs["counted"])
+        across = Axis.of_decades(
+            f"{counted} lost to one flow, or more", least, 10.0 ** np.ceil(np.log10(1.01 * most))
+        )
+        return Chart(
+            "Societal risk (F–N curve)",
+            "Shaded: from low to high. Past its dot it is unknown, not zero.",
+            (replace(across, low=0.9 * least), _frequencies(data)),
+            [areas(bands), lines(curves), *ends],
+            keys,
+            tables.of_losses(data, bool(self.names)),
+            tables.footnotes(data),
+        )
