@@ -5,6 +5,8 @@ import re
 import shlex
 import shutil
 
+import pandas as pd
+
 from emulation import Scenario
 from tests.support import ROOT
 
@@ -29,9 +31,23 @@ def test_the_user_guides_commands(ghaut, fit_file, paper, tmp_path):
     paper.replace(h_crit=2).save("after.toml")
     shutil.copy(ROOT / "data/montserrat/places.csv", "mine.csv")
     commands = re.findall(r"\| `ghaut (map|site) (.*?)`", (ROOT / "docs/user-guide.md").read_text())
-    assert len(commands) == 8
+    assert len(commands) == 10
     for name, options in commands:
         assert "Wrote" in ghaut(name, fit_file, *shlex.split(options.replace(".png", ".nc")))
+
+
+def test_from_a_zones_file_to_a_risk_table(ghaut, fit_file, tmp_path):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    for name, text in zip(("people.csv", "loss.csv"), blocks("risk.md", "csv"), strict=True):
+        (tmp_path / name).write_text(text)
+    lines = "".join(blocks("risk.md", "sh")).replace("\\\n", "").splitlines()
+    assert len(lines) == 6
+    for _, name, *options in map(shlex.split, lines):
+        assert "Wrote" in ghaut(name, fit_file, *options)
+    rows = pd.read_csv("risk.csv", index_col="zone")
+    assert rows.loc[["Plymouth", "All"], "exposed"].tolist() == [40, 365]
+    assert rows.loc["Plymouth", ["band", "band_evacuated"]].tolist() == ["Extreme", "evacuated"]
+    assert rows["comment"].str.startswith("Invented people.").all()
 
 
 def test_links_lead_somewhere():

@@ -25,8 +25,11 @@ def _parsed(wkt: str) -> shapely.Geometry:
 
 
 def mended(shapes: Any) -> Any:
-    """Flat and valid. All that a self-crossing outline encloses is inside it, even if twice."""
-    return shapely.make_valid(shapely.force_2d(shapes), method="structure", keep_collapsed=True)
+    """One shape or many, made valid. All that a self-crossing outline encloses is inside it."""
+    every = np.array(shapes, object)
+    invalid = ~shapely.is_valid(every)
+    every[invalid] = shapely.make_valid(every[invalid], method="structure", keep_collapsed=True)
+    return every[()]
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Zone:
         """From any Shapely geometry, which is mended and kept to a centimetre."""
         if not np.isfinite(shapely.get_coordinates(shape)).all():
             raise InputError(f"The zone {name!r} has a coordinate that is not a number.")
-        whole = mended(shape)
+        whole = mended(shapely.force_2d(shape))
         if isinstance(whole, shapely.GeometryCollection):
             whole = shapely.union_all(whole)
         rounded_shape = mended(shapely.transform(whole, lambda xy: xy.round(2)))

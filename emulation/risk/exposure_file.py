@@ -95,11 +95,16 @@ def _of_shapes(
     return replace(exposure, source=f"{how}.", warning=notes.pop()[:200] if len(notes) == 1 else "")
 
 
+def _warned(exposure: Exposure, text: str) -> Exposure:
+    """Whoever was left out makes every figure too low, so that is said where it must be seen."""
+    return replace(exposure, warning=f"{exposure.warning} {text}".strip())
+
+
 def _from_table(path: Path, grid: Grid, count: str | None, encoding: str | None) -> Exposure:
     points = Points.read(files.read_bytes(path), path.name, grid, encoding, MAX_SHAPES, "rows")
     shapes = shapely.points(points.x, points.y)
     exposure = _of_shapes(shapes, points.table, points.columns, count, grid)
-    return replace(exposure, source=f"{exposure.source} {points.note}")
+    return _warned(exposure, points.note)
 
 
 def _from_vector(path: Path, grid: Grid, count: str | None) -> Exposure:
@@ -113,7 +118,9 @@ def _from_vector(path: Path, grid: Grid, count: str | None) -> Exposure:
     exposure = _of_shapes(shapes[has_shape], table, [], count, grid)
     said = [exposure.source, *dict.fromkeys(layer.assumption(grid) for layer in layers)]
     if empty := (np.flatnonzero(~has_shape) + 1).tolist():
-        said.append(f"Left out, with no position: shape {some(empty)}.")
+        exposure = _warned(
+            exposure, f"{path.name}: left out shape {some(empty)}, with no position."
+        )
     return replace(exposure, source=" ".join(said))
 
 

@@ -45,6 +45,11 @@ def test_a_table_of_people(table, montserrat, text):
     ]
 
 
+def test_a_row_with_no_position_is_a_warning(table):
+    found = table("x,y,people\n584000,1847000,3\n,,900\n")
+    assert found.warning == "people.csv: left out line 3, with no coordinates."
+
+
 def test_each_is_one_only_if_nothing_else_could_be_the_count(table):
     assert table("id,x,y\n7,584000,1847000\n").count.tolist() == [1]
     text = "x,y,habitantes,floors\n584000,1847000,12,2\n"

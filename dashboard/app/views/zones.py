@@ -22,7 +22,6 @@ from emulation import Fit, InputError, Zone, read_zones
 from emulation.ensemble.readers.columns import tidy_text
 from emulation.ensemble.zones import AREA, MAX_NAME, ROAD, combined
 
-_MOST_LIVE = 25  # More zones than this would slow a drag.
 _LEAST_CORNERS = {AREA: 3, ROAD: 2}
 _NONE = "Draw a zone or a road, or open GeoJSON, GeoPackage, KML or a zipped shapefile."
 _DRAWING = "Click or tap each corner on the map. By keyboard, move with the arrows and press Enter."
@@ -125,9 +124,6 @@ class ZonesTable(Aside):
 
     def is_shown(self, settings: Settings) -> bool:
         return settings.view == ZONES
-
-    def is_quick(self, chosen: Chosen) -> bool:
-        return len(chosen.zones) <= _MOST_LIVE
 
     def about(self, chosen: Chosen) -> object:
         return chosen.zones

@@ -17,6 +17,7 @@ _ANGLE = re.compile(
     r"\s*(?:°|deg|'|\"|''|(?<=\d)(?-i:s)(?=\s*[NSEW]))?\s*(?P<after>[NSEW])?",
     re.IGNORECASE,
 )
+_DECIMAL = re.compile(r"-?\d+\.\d+", re.ASCII)  # Nearly all are, and a table may hold 500,000.
 _MARKS = PLAIN_DIGITS | str.maketrans("º˚′’‘´″”“", "°°''''\"\"\"")
 # Where a pair may be parted, the surest first.
 _PARTINGS = (
@@ -31,6 +32,8 @@ _PARTINGS = (
 
 def _angle(text: str) -> tuple[float, str]:
     """Signed as written, and its compass letter if it has one. Raises ValueError with the cause."""
+    if _DECIMAL.fullmatch(text):
+        return float(text), ""
     match = _ANGLE.fullmatch(text.translate(_MARKS).strip())
     if not match or (match["before"] and match["after"]):
         raise ValueError("is not a coordinate")

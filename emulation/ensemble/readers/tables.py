@@ -22,6 +22,7 @@ MAX_ROWS = 250_000
 PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，＋－−–", "0123456789.,+---")
 _HEADER_WITHIN = 30
 _REMEDY = "Save it as UTF-8 (in Excel, CSV UTF-8), or give its --encoding, such as cp1252."
+_WORD = re.compile(r"\w")
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 # No locale reads these another way. Nearly every number is one, and they are quick to tell.
 _PLAIN = re.compile(r"-?\d+(?:\.(?:\d\d?|\d{4,}(?:e[+-]\d+)?))?", re.ASCII)
@@ -62,7 +63,7 @@ def _tidy_number(text: str) -> str:
 def _is_data(row: list[str], header: list[str]) -> bool:
     """Not a rule, a repeated header or a comment. A full row is data even if it starts with #."""
     full = len(row) == len(header) and any(row[1:])
-    worded = any(re.search(r"\w", cell) for cell in row)
+    worded = bool(_WORD.search("".join(row)))
     return worded and row != header and (full or not row[0].startswith("#"))
 
 
@@ -232,7 +233,7 @@ def _splittings(
         yield from ((None, rows) for rows in _sheets(content, name))
         return
     text = files.decode(content, name, encoding, remedy=_REMEDY)
-    for separator in "\t", ";", ",", "|", " ", "":
+    for separator in filter(text.__contains__, ("\t", ";", ",", "|", " ", "")):
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator or "\x1f", skipinitialspace=True
         )

@@ -54,9 +54,9 @@ class Layer:
             return np.nan_to_num(to_grid.transform(x, y), nan=_FAR, posinf=_FAR, neginf=-_FAR)
 
         if crs.is_geographic:
-            shapes = mended(shapes)
-            long = (shapely.length(shapes) > _STRAIGHT_DEGREES) & (shapely.length(shapes) < 180)
-            shapes[long] = shapely.segmentize(shapes[long], _STRAIGHT_DEGREES)
+            lengths, shapes = shapely.length(shapes), shapes.copy()
+            long = (lengths > _STRAIGHT_DEGREES) & (lengths < 180)
+            shapes[long] = shapely.segmentize(mended(shapes[long]), _STRAIGHT_DEGREES)
         return mended(shapely.transform(shapes, projected, interleaved=False))
 
     def assumption(self, grid: Grid) -> str:
