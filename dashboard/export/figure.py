@@ -18,6 +18,7 @@ from dashboard.layers.frame import Frame
 from dashboard.layers.palette import INK, ramp
 from dashboard.layers.scales import Scale
 from dashboard.layers.sheet import Sheet
+from dashboard.layers.tables import MOST_ROWS
 from dashboard.plots import arranging, on_paper
 from dashboard.plots.charts import chart_plot
 from dashboard.plots.maps import map_plot
@@ -26,7 +27,6 @@ from dashboard.plots.scenery import Scenery
 
 AXIS, GAP = 0.55, 0.14
 _LEGEND, _TALLEST, _ROW = 0.8, 7.5, 0.19
-_MOST_ROWS = 20
 _KEYS: dict[str, Any] = {
     "frameon": False,
     "fontsize": 6.5,
@@ -123,31 +123,30 @@ def of_maps(title: str, sheet: Sheet, scenery: Scenery, suffix: str) -> bytes:
 def _shortened(chart: Chart) -> tuple[pd.DataFrame | None, list[str]]:
     """As many rows as suit a page, the last among them; and the footnotes of those."""
     table = chart.table
-    if table is None or len(table) <= _MOST_ROWS:
+    if table is None or len(table) <= MOST_ROWS:
         return table, list(chart.footnotes)
-    rows = table.iloc[[*range(_MOST_ROWS - 1), -1]]
+    rows = table.iloc[[*range(MOST_ROWS - 1), -1]]
     starts = tuple(f"* {name.removesuffix(' *')}: " for name in rows.index)
     notes = [note for note in chart.footnotes if note.startswith(starts)]
     return rows, [f"{len(rows)} of {len(table):,} rows. The CSV has them all.", *notes]
 
 
 def _table(paper: Paper, table: pd.DataFrame, top: float, width: float) -> None:
-    """Under its headings, which take two lines."""
+    """Under its headings, which take two lines. A column is as wide as its words need."""
+    letters = [max(map(len, [*cells, *str(name).split()])) + 4 for name, cells in table.items()]
+    widths = np.maximum(0.058 * np.array(letters), 0.9)
+    widths *= min(1, (width - 1.5) / widths.sum())
+    first = width - widths.sum()
     paper.text(MARGIN, top + 0.08, [str(table.columns.name or "")], size=7)
-    each = min(1.45, (width - 1.9) / table.shape[1])
-    first = width - each * table.shape[1]
     for row, name in enumerate(table.index, 2):
         paper.rule(MARGIN, top + row * _ROW - 0.04, width)
-        paper.text(MARGIN, top + row * _ROW, wrap(name, first * 0.95, lines=1))
-    for column, (name, cells) in enumerate(table.items(), 1):
-        right = MARGIN + first + column * each
-        paper.text(
-            right, top + 0.08, wrap(str(name), 0.85 * each, 7), ha="right", weight="bold", size=7
-        )
+        paper.text(MARGIN, top + row * _ROW, wrap(name, first, lines=1))
+    rights = MARGIN + first + widths.cumsum()
+    for (name, cells), right, each in zip(table.items(), rights, widths, strict=True):
+        write = partial(paper.text, right, ha="right", size=7)
+        write(top + 0.08, wrap(str(name), 0.85 * each, 7), weight="bold")
         for row, text in enumerate(cells, 2):
-            paper.text(
-                right, top + row * _ROW, wrap(text, each * 1.1, 7, lines=1), ha="right", size=7
-            )
+            write(top + row * _ROW, wrap(text, each, 7, lines=1))
 
 
 def _chart(title: str, chart: Chart, caption: Caption) -> Paper:

@@ -79,6 +79,9 @@ def _layer(path: Path, frame: Frame, attrs: Mapping[str, Any]) -> dict[str, Any]
         "styleSLD": "",
         "useAsDefault": True,
         "description": frame.title,
+        "owner": "",
+        "ui": "",
+        "update_time": "",  # QGIS sorts by it, and finds no style without it.
     }
 
 

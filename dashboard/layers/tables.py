@@ -10,6 +10,7 @@ from emulation.risk.loss import EVACUATED, NOW
 from emulation.words import amount, capitalised, one_in, percent
 
 UNKNOWN = "unknown"
+MOST_ROWS = 20  # On paper.
 COVERS = "“It covers” is how much, on average, of a zone is covered by a flow that gets there."
 _MARK = " *"
 
@@ -55,6 +56,9 @@ def _changed(now: str, evacuated: str) -> str:
 def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
     """From `risk.losses`, with the bands if they are `named`. A figure → itself once evacuated."""
     rows = data.drop_dims("loss", errors="ignore").to_dataframe()
+    if len(rows) > MOST_ROWS:  # It may be cut short, so the worst come first.
+        order = rows[:-1].sort_values(["expected_loss", "individual_risk"], ascending=False)
+        rows = pd.concat([order, rows[-1:]])
 
     def texts(case: str) -> dict[str, list[str]]:
         bands = [band.removesuffix(", not safe") for band in rows[f"band{case}"]]

@@ -26,7 +26,7 @@ MAX_SHAPES = 250_000
 MAX_PIXELS = 25_000_000
 MOST_NAMED = 200  # More named parts than this are buildings, and no table wants a row for each.
 RASTERS = {".tif": "GTiff", ".tiff": "GTiff", ".asc": "AAIGrid"}
-_ITEMS = "items"
+_ITEMS = "people or buildings"
 _MOST_POINTS = 4_000_000
 # In order of preference: what is counted, by the headings that say so.
 _COUNTS = {

@@ -132,7 +132,9 @@ def test_a_geopackage_has_a_default_style_for_each_of_its_classes(ghaut, fit_fil
     )
     with sqlite3.connect("z.gpkg") as package:
         ((layer, style),) = package.execute(
-            "SELECT f_table_name, styleQML FROM layer_styles WHERE useAsDefault"
+            "SELECT f_table_name, styleQML FROM layer_styles "  # As QGIS asks for it.
+            "WHERE f_table_schema = '' AND f_geometry_column = 'geom' AND useAsDefault "
+            "ORDER BY update_time"
         )
         labels = [label for (label,) in package.execute(f"SELECT label FROM {layer}")]
     assert labels[:3] == ["over 2 m", "0.5 m to 2 m", "under 0.5 m"]

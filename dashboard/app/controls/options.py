@@ -13,7 +13,7 @@ from dashboard.app.settings import Settings, tables_of
 from dashboard.app.store import Store
 from dashboard.plots.markup import tag
 from dashboard.products import options
-from emulation import Ensemble, InputError
+from emulation import Ensemble
 from emulation.grid.methods import METHODS
 from emulation.risk import Vulnerability
 from emulation.scenario.flows import Flows
@@ -171,7 +171,7 @@ class OptionControls:
 
         def show(points: Any) -> None:
             about = f"All or nothing at the critical value, or a table of {quantity.noun} and loss."
-            with suppress(InputError):  # The map says what is wrong.
+            with suppress(ValueError):  # The map says what is wrong.
                 about = Vulnerability(points).describe(quantity) if points else about
             stock.assign(words, object=tag("h3", option.label) + tag("p", about, "quiet"))
             stock.assign(step, visible=bool(points))
