@@ -1,6 +1,9 @@
 """Visitors' files that are too large for a link. The cache keeps them, and a link names them."""
 
+import io
 import re
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from emulation import InputError, cache, files
+from emulation.ensemble.readers import vector
 from emulation.scenario.section import Section
 
 MAX_BYTES = 12_000_000
@@ -18,23 +22,43 @@ _JSON = r"\s*\{(?!.*\"type\"\s*:\s*\"(link|url|gdal_streamed_alg)\")"
 _STARTS = {
     ".geojson": _JSON,
     ".json": _JSON,
-    ".kml": r"\s*(<\?.*?\?>\s*|<!--.*?-->\s*)*<(\w+:)?kml",
+    ".kml": r"\s*(?>(<\?.*?\?>|<!--.*?-->)\s*)*+<(\w+:)?kml",
     ".gpkg": "SQLite format 3",
-    ".zip": "PK",
-    ".kmz": "PK",
+    ".shp": "\0\0'\n",
 }
-VECTOR_FILES = ",".join(_STARTS)
+_ARCHIVES = ".zip", ".kmz"
+VECTOR_FILES = ",".join([*_STARTS, *_ARCHIVES])
+
+
+def _not_as_named(name: str) -> InputError:
+    return InputError(f"{name} is damaged, or is not the kind of file that its name says.")
+
+
+def _check_start(content: bytes, name: str) -> None:
+    suffix = Path(name).suffix.lower()
+    is_text = suffix.endswith(("json", "kml"))
+    text = files.decode(content, name) if is_text else content[:16].decode("latin-1")
+    if suffix in _ARCHIVES or not re.match(_STARTS[suffix], text, re.DOTALL):
+        raise _not_as_named(name)
+
+
+def _check_archive(content: bytes, name: str) -> None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            for member in vector.members(archive, name):
+                _check_start(archive.read(member), member)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise _not_as_named(name) from error
 
 
 def _check_vector(content: bytes, name: str) -> None:
     suffix = Path(name).suffix.lower()
     if suffix == ".shp":
         raise InputError("A shapefile is several files. Zip them together, and open that.")
-    if suffix in _STARTS:
-        is_text = suffix.endswith(("json", "kml"))
-        text = files.decode(content, name) if is_text else content[:16].decode("latin-1")
-        if not re.match(_STARTS[suffix], text, re.DOTALL):
-            raise InputError(f"{name} is damaged, or is not the kind of file that its name says.")
+    if suffix in _ARCHIVES:
+        _check_archive(content, name)
+    elif suffix in _STARTS:
+        _check_start(content, name)
 
 
 class Uploaded(Section):

@@ -81,11 +81,11 @@ class Result:
         return Caption.of(self.data.attrs)
 
     def _figure(self, suffix: str) -> bytes:
-        from dashboard.export import figure, poster
+        from dashboard.export import chart_figure, figure, poster
 
         title = self.data.attrs["title"]
         if isinstance(self.layers, Chart):
-            return figure.of_chart(title, self.layers, self._caption, suffix)
+            return chart_figure.of_chart(title, self.layers, self._caption, suffix)
         draw = poster.of_classes if self.layers.is_classed else figure.of_maps
         return draw(title, self.layers, self.scenery, suffix)
 

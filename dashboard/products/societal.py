@@ -55,7 +55,7 @@ class Societal(ExposedProduct):
                 own = data[[f"{name}{case}" for name in ("frequency", "low", "high")]]
                 own = own.dropna("loss")
                 x, y = own["loss"].to_numpy(), own.to_dataarray().to_numpy().clip(LEAST_CHANCE / 10)
-                keys[words if len(x) else f"{words}: no run reached any"] = colour
+                keys[words if len(x) else f"{words}: no run took so many"] = colour
                 bands += [band(x, y[1], y[2], colour)] if len(x) else []
                 curves += [shape(x, y[0], colour)] if len(x) else []
                 ends.append(dots(x[-1:], y[0, -1:], colour))

@@ -20,6 +20,7 @@ from emulation.grid.samples import Sampler
 from emulation.grid.tasks import Compute
 
 _CANDIDATES = 256
+_ROUNDING = 1e-8  # Weights that add up to an amount must reach it.
 _MOST_MISSING = 0.5  # A run that lacks more of the weight than this says nothing.
 
 
@@ -71,7 +72,7 @@ class Worst(Summary):
 def _ranked(values: Array, weights: Array, amounts: Array) -> Array:
     """For each amount, the value that so much weight has or passes; or 0 if there is too little."""
     order = np.argsort(-values)
-    reached = np.searchsorted(np.cumsum(weights[order]), amounts * (1 - 1e-9))
+    reached = np.searchsorted(np.cumsum(weights[order]), amounts * (1 - _ROUNDING))
     return np.append(values[order], 0)[reached]
 
 

@@ -102,7 +102,7 @@ class InZones(Answers):
     @cached_property
     def ground(self) -> Ground:
         """Under the zones."""
-        return Ground(self.sites, self.ensemble.grid, self.outcomes.status)
+        return Ground(self.sites, self.ensemble, self.outcomes.status)
 
     @cached_property
     def statuses(self) -> list[str]:

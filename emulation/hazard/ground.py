@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emulation.arrays import Array
-from emulation.ensemble.geometry import Grid
+from emulation.ensemble.model import Ensemble
 from emulation.ensemble.touching import touched
 from emulation.ensemble.zones import Zone
 from emulation.grid.status import Status
@@ -37,12 +37,12 @@ class Ground:
     """`status` (y, x) is that of one method."""
 
     zones: Sequence[Zone]
-    grid: Grid
+    ensemble: Ensemble
     status: Array
 
     @cached_property
     def _pieces(self) -> Pieces:
-        every = [touched(zone, self.grid) for zone in self.zones]
+        every = [touched(zone, self.ensemble.grid) for zone in self.zones]
         return Pieces(
             np.repeat(np.arange(len(every)), [len(each.cells) for each in every]),
             np.concatenate([np.empty(0, int), *(each.cells for each in every)]),
@@ -76,7 +76,7 @@ class Ground:
     @cached_property
     def unknown(self) -> dict[str, Array]:
         """The share of each zone that has no answer, by the keys of UNKNOWN."""
-        off_grid = np.array([touched(zone, self.grid).off_grid for zone in self.zones])
+        off_grid = np.array([touched(zone, self.ensemble.grid).off_grid for zone in self.zones])
         others = self._by_status[:, [Status.NO_DATA, Status.NOT_FITTED, Status.NO_RUN_REACHED]]
         return dict(zip(UNKNOWN, [off_grid, *others.T.clip(max=1)], strict=True))
 
@@ -88,8 +88,13 @@ class Ground:
             for row in self._by_status
         ]
 
+    @cached_property
+    def _patchy(self) -> Array:
+        return self.mean(self.ensemble.incomplete.flat[self.known.cell])
+
     def _caveat(self, zone: int) -> str:
         shares = {ending: self.unknown[key][zone] for key, ending in UNKNOWN.items()}
+        shares["has no data in some runs"] = self._patchy[zone]
         parts = [f"{_amount(share)} {ending}" for ending, share in shares.items() if share > 0]
         if not parts:
             return ""

@@ -34,6 +34,8 @@ from emulation.words import both_ways, capitalised
 RATIO_FLOOR = 1e-6
 # The kinds of layer that hold a chance.
 PROBABILITY, RISK = CHANCES = "probability", "risk"
+# Stands for a chance of zero in a layer that keeps zero itself for another meaning.
+NEXT_TO_NONE = 1e-30
 _NO_TIME = {"flows_per_year": None}
 _RATIO_NOTE = "In a ratio, chances under 1 in 1,000,000 count as that."
 
@@ -70,7 +72,7 @@ def shown(data: xr.Dataset, name: str) -> tuple[Array, Array]:
     values, about = data.variables[name].to_numpy(), data.variables[name].attrs
     method = data["model"].item() if "model" in data.coords else data.attrs["method"]
     if about["quantity"] in CHANCES and not METHODS[method].emulates:
-        values = np.where(values < 1e-20, np.nan, values)
+        values = np.where(values <= NEXT_TO_NONE, np.nan, values)
     status = data.variables["status"].to_numpy()
     return values, np.where(np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status)
 

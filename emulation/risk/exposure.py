@@ -19,7 +19,7 @@ PEOPLE = "people"
 MAX_LARGE_SHAPES = 5000
 MAX_COUNT = 1e15
 EXAMPLE, EXAMPLE_COUNT = "example", 100
-_TOLERANCE = 0.05  # m. A zone is kept to a centimetre, and a point on its edge is in it.
+TOLERANCE = 0.05  # m. A zone is kept to a centimetre, and a point on its edge is in it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,7 +129,7 @@ class Exposure:
     def within(self, zone: Zone) -> Array:
         """The indices of the points in a zone itself, not of all in the cells that it touches."""
         if zone not in self._within:
-            shape, (order, x) = zone.shape.buffer(_TOLERANCE, quad_segs=2), self._by_x
+            shape, (order, x) = zone.shape.buffer(TOLERANCE, quad_segs=2), self._by_x
             west, south, east, north = shape.bounds
             near = order[slice(*np.searchsorted(x, [west, east]))]
             near = near[(south <= self.y[near]) & (self.y[near] <= north)]

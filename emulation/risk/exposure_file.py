@@ -32,10 +32,10 @@ _MOST_POINTS = 4_000_000
 _COUNTS = {
     PEOPLE: columns.PEOPLE,
     "buildings": r"(?:(?:n|no|num|number)_(?:of_)?)?(?:buildings|houses|dwellings)(?:_count)?",
-    _ITEMS: r"count|number|n|exposure|exposed",
+    _ITEMS: r"count|exposure|exposed",
 }
 _PRESENCE = (
-    r"(?:(?:share|fraction|percent|pct)_(?:of_)?)?(?:presence|present|time_present|occupancy)"
+    r"(?:(?:share|fraction|percent|pct)_(?:of_)?)?(?:presence|present|time_present)"
     r"(?:_(?:share|fraction|percent|pct|rate))?|(?:share|fraction)_of_time|time_(?:share|fraction)"
 )
 _NO_COUNTS = r"(?:\w*_)?[fu]?id|objectid|shape_\w+|tessellate|extrude|visibility|draworder"

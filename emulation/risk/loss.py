@@ -14,9 +14,9 @@ from emulation.ensemble.zones import AREA, MAX_ZONES, Zone, notes_of
 from emulation.grid.fit import Fit
 from emulation.hazard.entering import chosen_zones
 from emulation.hazard.ground import Ground
-from emulation.hazard.maps import RISK, map_dataset, map_layer
+from emulation.hazard.maps import NEXT_TO_NONE, RISK, map_dataset, map_layer
 from emulation.hazard.outcomes import SHIFT, noted
-from emulation.risk.exposure import Exposure
+from emulation.risk.exposure import TOLERANCE, Exposure
 from emulation.risk.harm import Harm, chance_of, unknown_note
 from emulation.risk.vulnerability import Vulnerability
 from emulation.risk.zoning import Classes
@@ -33,7 +33,6 @@ _COLUMNS = (
     "average_risk",
     *(f"expected_loss{ending}" for ending in _SHIFTS),
 )
-_LEAST = 1e-30  # Only where nobody is can a risk be exactly zero.
 _ALWAYS = "Individual risk is that of someone who is always there."
 _WORST = "A zone's risk is that of someone who is always at its worst cell."
 _REPLACED = "Expected loss counts every flow afresh, as if what was lost had been replaced."
@@ -66,7 +65,7 @@ def individual(
     title = "Individual risk per year"
     layers = {"individual_risk": map_layer(risk, "As now" if evacuate else title, RISK)}
     if evacuate:
-        after = np.maximum(risk, _LEAST)
+        after = np.maximum(risk, NEXT_TO_NONE)
         after.flat[_emptied(tuple(evacuate), grid)] *= 0
         layers[f"individual_risk{EVACUATED}"] = map_layer(after, "Evacuated", RISK)
         layers[f"individual_risk{EVACUATED}"].attrs["zero"] = "evacuated"
@@ -76,17 +75,18 @@ def individual(
 @lru_cache(maxsize=2 * MAX_ZONES)
 def _left_of(zone: Zone, evacuated: tuple[Zone, ...]) -> Zone | None:
     """The part that is not evacuated, if there is any."""
-    near = [each.shape for each in evacuated if each.shape.intersects(zone.shape)]
-    if not near:
+    shapes = np.array([each.shape for each in evacuated], object)
+    near = shapes[shapely.intersects(shapes, zone.shape)]
+    if not len(near):
         return zone
-    left = zone.shape - shapely.union_all(near).buffer(0.05, quad_segs=2)
+    left = zone.shape - shapely.union_all(near).buffer(TOLERANCE, quad_segs=2)
     return None if left.is_empty else Zone.of(zone.name, left)
 
 
 def _worst_ground(harm: Harm, zones: Sequence[Zone | None], shift: float) -> Array:
     """The individual risk at each zone's worst cell; 0 where nothing is left of a zone."""
     ensemble = harm.outcomes.flows.ensemble
-    ground = Ground([zone for zone in zones if zone], ensemble.grid, harm.outcomes.status)
+    ground = Ground([zone for zone in zones if zone], ensemble, harm.outcomes.status)
     found = np.zeros(len(zones))
     found[[bool(zone) for zone in zones]] = ground.worst(harm.per_year(ground.known.cell, shift))
     return chance_of(found)
@@ -127,31 +127,31 @@ def losses(
     outside them, and all. To `evacuate` zones gives each variable a twin that ends `_evacuated`.
     """
     ensemble, bands = fit.ensemble, (bands or BANDS).of_chances()
-    harm, wanted = (
-        Harm.of(fit, scenario, method, vulnerability),
-        chosen_zones(ensemble, zones or exposure.zones),
-    )
+    harm = Harm.of(fit, scenario, method, vulnerability)
+    wanted = chosen_zones(ensemble, zones or exposure.zones)
     cells = ensemble.grid.cells_at(exposure.x, exposure.y)
     per_year = {ending: harm.per_year(cells, shift) for ending, shift in _SHIFTS.items()}
     rows = [(zone.name, exposure.within(zone)) for zone in wanted]
     if wanted and exposure.count[elsewhere := np.flatnonzero(exposure.outside(wanted))].any():
         rows.append((ELSEWHERE, elsewhere))
     rows.append((ALL, np.arange(len(cells))))
-    columns: dict[str, Array] = {}
-    for case, emptied in {NOW: (), **({EVACUATED: tuple(evacuate)} if evacuate else {})}.items():
+
+    def case(ending: str, emptied: tuple[Zone, ...]) -> dict[str, Array]:
         count = exposure.count * exposure.outside(emptied)
         figures = [_figures(exposure, count, per_year, members) for _, members in rows]
         own = {name: np.array([row[name] for row in figures]) for name in _COLUMNS}
         left = [_left_of(zone, emptied) for zone in wanted]
-        for ending, shift in _SHIFTS.items():
-            worst = own[f"individual_risk{ending}"]
+        for bound, shift in _SHIFTS.items():
+            worst = own[f"individual_risk{bound}"]
             worst[: len(left)] = _worst_ground(harm, left, shift)
             worst[-1] = np.fmax.reduce(worst)
         risk = own["individual_risk"]
-        emptied_rows = (risk == 0) & (own["exposed"] == 0) & bool(emptied)
-        own["band"] = np.where(emptied_rows, "evacuated", bands.names_of(risk))
-        columns |= {name + case: values for name, values in own.items()}
-    caveats = Ground(wanted, ensemble.grid, harm.outcomes.status).caveats
+        is_empty = (risk == 0) & (own["exposed"] == 0) & bool(emptied)
+        own["band"] = np.where(is_empty, "evacuated", bands.names_of(risk))
+        return {name + ending: values for name, values in own.items()}
+
+    columns = case(NOW, ()) | (case(EVACUATED, tuple(evacuate)) if evacuate else {})
+    caveats = Ground(wanted, ensemble, harm.outcomes.status).caveats
     caveats += [""] * (len(rows) - len(wanted))
     unknown = [unknown_note(exposure, each) for each in columns["exposed_unknown"]]
     columns["caveat"] = np.array(

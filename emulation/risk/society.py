@@ -30,10 +30,11 @@ _BEYOND = "The curve ends at the last number that a run reached: more is unknown
 Steps = tuple[tuple[float, float], ...]
 
 
-def _amounts(total: float) -> Array:
-    """Round numbers, from one up to all."""
+def _amounts(exposure: Exposure, steps: Steps) -> Array:
+    """Round numbers, from one up to all that could be lost; or from less, if that is under one."""
+    total = exposure.count.sum() * sum(share for _, share in steps)
     top = int(np.ceil(np.log10(max(total, 1e-9))))
-    first = max(top - _MOST_DECADES, 0) if total >= 1 else top - 2
+    first = max(top - _MOST_DECADES, 0) if total > 1 - 1e-9 else top - 2
     amounts = np.outer(10.0 ** np.arange(first, top + 1), _A_DECADE).ravel()
     whole = float(f"{total:.9g}")
     return np.append(amounts[(amounts < whole) & (amounts != 1.5)], whole)
@@ -56,7 +57,7 @@ def _summaries(
     """One for each set of people who are there together, and its share of the time."""
     cells = ensemble.grid.cells_at(exposure.x, exposure.y)
     staying = (cells >= 0) & (exposure.count > 0) & exposure.outside(evacuated)
-    amounts, edges = _amounts(exposure.count.sum()), np.append(0, _levels(exposure))
+    amounts, edges = _amounts(exposure, steps), np.append(0, _levels(exposure))
     summaries = []
     for least in edges[:-1]:
         there = staying & (exposure.presence > least)
@@ -118,4 +119,4 @@ def societal(
     together = _TOGETHER if (exposure.presence < 1).any() else ""
     title = f"Societal risk: how often one flow takes so many {exposure.noun} or more"
     attrs = noted(harm.attrs(title, evacuate, exposure), together, _BEYOND)
-    return xr.Dataset(variables, {"loss": _amounts(exposure.count.sum())}, attrs)
+    return xr.Dataset(variables, {"loss": _amounts(exposure, _scaled_steps(harm)[1])}, attrs)

@@ -152,8 +152,9 @@ def test_a_run_with_no_data_in_a_zone_is_not_dry_there():
     output[::2, :, 3:] = np.nan
     patchy = Fit.train(replace(whole, output=output).confirming("nodata"))
     zone = [Zone.of("east", shapely.box(260, 0, 540, 200))]
-    found = hazard.zones(patchy, Scenario(h_crit=1), zones=zone)["probability"].item()
-    assert found == pytest.approx((8 - 5.6 - 1) / 4, abs=0.03)
+    found = hazard.zones(patchy, Scenario(h_crit=1), zones=zone)
+    assert found["probability"].item() == pytest.approx((8 - 5.6 - 1) / 4, abs=0.03)
+    assert found["caveat"].item().startswith("All of it has no data in some runs")
 
 
 def test_zones_need_names_of_their_own(toy_fit):

@@ -51,7 +51,7 @@ def test_a_row_with_no_position_is_a_warning(table):
 
 
 def test_each_is_one_only_if_nothing_else_could_be_the_count(table):
-    assert table("id,x,y\n7,584000,1847000\n").count.tolist() == [1]
+    assert table("id,E,N\n7,584000,1847000\n").count.tolist() == [1]
     text = "x,y,habitantes,floors\n584000,1847000,12,2\n"
     with pytest.raises(InputError, match="Give the count as one of habitantes, floors; or as 1"):
         table(text)

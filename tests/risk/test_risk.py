@@ -103,6 +103,13 @@ def test_the_fn_curve_of_a_table_of_loss(toy_fit):
     assert curve.values == pytest.approx(expected, rel=0.04)
 
 
+def test_the_fn_curve_goes_below_one_if_no_flow_can_take_more(toy_fit):
+    half = Vulnerability(((1, 0), (1, 0.5)))
+    curve = risk.societal(toy_fit, YEARLY, Exposure.at(100, 100), vulnerability=half)["frequency"]
+    assert curve["loss"][-1] == 0.5
+    assert curve.values == pytest.approx(RATE * chance(1), rel=0.03)
+
+
 def test_the_fn_curve_knows_which_towns_one_flow_can_reach_together():
     """A fan 60° wide reaches towns 20° apart together 40 times in 360, and never opposite ones."""
     turn = np.radians([80, 100, 270])

@@ -41,7 +41,9 @@ class ZonesTable(Aside):
         self.figures = stock.text()
         opening = {"accept": uploads.VECTOR_FILES, "limit": uploads.MAX_BYTES}
         self._remove = stock.button("Remove chosen", self._remove_chosen, store)
-        self._clear = stock.button("Remove added", lambda: store.change(zones=()), store)
+        self._clear = stock.button(
+            "Remove added", lambda: store.change(zones=(), own_zones=True), store
+        )
         self._own = stock.checkbox(
             "The ensemble’s zones too", lambda on: store.change(own_zones=on)
         )

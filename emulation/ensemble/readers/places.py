@@ -140,9 +140,12 @@ def _populations(table: Table) -> list[float | None]:
 def read_places(
     content: bytes, name: str, grid: Grid, encoding: str | None = None
 ) -> tuple[tuple[Place, ...], str]:
-    """The places in the grid's coordinates, and a sentence on any rows that have no position."""
+    """The places in the grid's coordinates, and a sentence on anything that is left out."""
     points = Points.read(content, name, grid, encoding, MAX_PLACES, "places")
     table, x, y = points.table, points.x.tolist(), points.y.tolist()
     names = _names(table, points.columns)
     places = map(Place, names, x, y, _label_only(table), _populations(table))
-    return tuple(dict.fromkeys(places)), points.note
+    notes = [points.note]
+    if len(named(table.header, PEOPLE)) > 1:
+        notes.append(f"{name} has several columns of people, so none is used. Keep one.")
+    return tuple(dict.fromkeys(places)), " ".join(filter(None, notes))

@@ -4,7 +4,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -75,20 +75,24 @@ def off_the_grid(path: files.PathLike, grid: Grid) -> InputError:
     return InputError(f"All of {path} lies outside the grid. {remedy}")
 
 
+def members(archive: zipfile.ZipFile, name: files.PathLike) -> list[str]:
+    """The vector files in an archive."""
+    every = [each for each in archive.infolist() if "__MACOSX" not in each.filename]
+    if sum(each.file_size for each in every) > 2 * MAX_BYTES:
+        raise InputError(f"{name} unpacks to more than the limit of {2 * MAX_BYTES / 1e6:g} MB.")
+    found = [each.filename for each in every if each.filename.lower().endswith(SUFFIXES)]
+    if not found:
+        raise InputError(f"{name} holds no shapefile, GeoPackage, GeoJSON or KML file.")
+    return found
+
+
 def _sources(path: Path) -> list[Any]:
     if path.suffix.lower().endswith("json"):
         return [files.read_text(path, MAX_BYTES).encode()]
     if path.suffix.lower() not in (".zip", ".kmz"):
         return [str(path.resolve())]
     with zipfile.ZipFile(path) as archive:
-        members = [each for each in archive.infolist() if "__MACOSX" not in each.filename]
-    if sum(each.file_size for each in members) > 5 * MAX_BYTES:
-        raise InputError(f"{path} unpacks to more than the limit of {5 * MAX_BYTES / 1e6:g} MB.")
-    names = [PurePosixPath(each.filename) for each in members]
-    inside = [name for name in names if name.suffix.lower() in SUFFIXES]
-    if not inside:
-        raise InputError(f"{path} holds no shapefile, GeoPackage, GeoJSON or KML file.")
-    return [f"/vsizip/{{{path.resolve()}}}/{name}" for name in inside]
+        return [f"/vsizip/{{{path.resolve()}}}/{name}" for name in members(archive, path)]
 
 
 def layers(path: Path, most: int, what: str = "shapes") -> Iterator[Layer]:
