@@ -57,7 +57,7 @@ def centres(low: float, high: float, count: int) -> Array:
 class Frame:
     """One map of a sheet. `values` and `status` are (y, x), southernmost row first.
 
-    Its classes' outlines may be `smooth`, and cut to `land`.
+    Its classes' outlines may be `smooth`, and cut to `land`. Nobody is in its `emptied` zones.
     """
 
     name: str
@@ -70,6 +70,7 @@ class Frame:
     period: str = ""  # Where it is not the whole sheet's.
     smooth: bool = False
     land: shapely.Geometry | None = None
+    emptied: tuple[Zone, ...] = ()
 
     def say(self, x: float, y: float) -> str:
         """The value at a point, or why there is none."""
@@ -84,6 +85,8 @@ class Frame:
         """The same at a place; or that of a zone's worst cell."""
         if isinstance(site, Place):
             return self.say(site.x, site.y)
+        if site in self.emptied:  # The cells on its edge are not blank, as others may live there.
+            return self.scale.zero
         cells = touched(site, self.grid).cells
         values = self.values.flat[cells][self.status.flat[cells] == Status.FITTED]
         if not len(values):

@@ -1,7 +1,10 @@
 """The map of individual risk."""
 
+from dataclasses import replace
+
 import xarray as xr
 
+from dashboard.layers.frame import Frame
 from dashboard.products.at_risk import Harmful
 from dashboard.products.classed import ClassedProduct
 from emulation import Ensemble, Fit, Scenario, risk
@@ -25,3 +28,7 @@ class Individual(ClassedProduct, Harmful):
     def sentence(self, data: xr.Dataset, ensemble: Ensemble) -> str:
         harm = "a flow" if self.vulnerability else data.attrs["hazard"]
         return f"The yearly chance that someone who is always there is lost to {harm}"
+
+    def frames(self, data: xr.Dataset, ensemble: Ensemble) -> list[Frame]:
+        now, *after = super().frames(data, ensemble)
+        return [now, *(replace(frame, emptied=self.evacuate) for frame in after)]

@@ -56,4 +56,7 @@ class Subjects:
                 argument = spelled("at" if name == "site" else name)
                 raise InputError(f"The {kind.name} product takes no {argument}.")
         given |= {"extra": self.places, "zones": self.zones}
-        return validated(kind, {**options, **kind.own({k: v for k, v in given.items() if v})})
+        taken = {
+            name: value for name, value in given.items() if value and name in kind.model_fields
+        }
+        return validated(kind, {**options, **taken})

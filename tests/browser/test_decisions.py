@@ -107,6 +107,8 @@ def test_the_example_is_labelled_and_fits_a_phone(visit):
     visitor = visit("?view=risk", size=PHONE, touch=True).settled()
     visitor.press("Try an example")
     visitor.tick("Plymouth")
+    visitor.choose("Site", "Plymouth (area)")
+    visitor.sees("◎ evacuated")
     visitor.sees("an invented example, not a real population")
     visitor.sees("Societal risk")
     assert visitor.page.evaluate("document.querySelector('main').scrollWidth <= innerWidth")

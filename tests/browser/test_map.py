@@ -205,5 +205,5 @@ def test_a_first_start_on_a_bare_ensemble(visit, tmp_path):
             ).to_have_count(0)
         visitor.sees("There are no test runs")
         visitor.open("Hazard")
-        visitor.ask_for("Contours (GeoJSON)")
+        visitor.ask_for("GeoJSON")
         visitor.sees("has no CRS")

@@ -213,7 +213,7 @@ def test_downloads_are_what_the_command_line_writes(visit, ghaut, fit_file, tmp_
         ("PNG image", "png"),
         ("Google Earth (KML)", "kml"),
         ("GeoTIFF", "tif"),
-        ("Contours (GeoJSON)", "geojson"),
+        ("GeoJSON", "geojson"),
         ("netCDF", "nc"),
     ):
         ghaut("map", fit_file, "--scenario", "saved.toml", "-o", f"map.{suffix}")

@@ -72,10 +72,10 @@ class MapView(View):
         if pending and product.methods[0] not in ready:
             raise pending
         whole = scenario.completed(self.ensemble)
-        evacuate = product.own({"evacuate": self.workspace.chosen(settings).evacuated})
-        return Asked(
-            product.model_copy(update={"methods": tuple(ready), **evacuate}), whole
-        ), pending
+        changes: dict[str, Any] = {"methods": tuple(ready)}
+        if product.yearly:
+            changes["evacuate"] = self.workspace.chosen(settings).evacuated
+        return Asked(product.model_copy(update=changes), whole), pending
 
     def _sheet(self, asked: Asked, fit: Fit) -> Sheet:
         made = self._made
