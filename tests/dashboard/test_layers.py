@@ -76,7 +76,8 @@ def test_the_scales_show_one_in_a_million_and_a_change_of_under_twofold():
     [(PROBABILITY["log"], 0.01, "1% to 10%"), (ARRIVAL, 10, "under 10 s"), (ARRIVAL, 0, "never")],
 )
 def test_a_value_on_a_level_is_in_the_worse_band(scale, value, label):
-    assert [band.label for band in bands(frame_of(np.full((2, 2), value), scale))] == [label]
+    (band,) = bands(frame_of(np.full((2, 2), value), scale))
+    assert band.area.label == label
 
 
 @given(st.integers(1, 8), st.integers(2, 40), st.floats(0.3, 4))

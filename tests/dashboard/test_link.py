@@ -13,6 +13,7 @@ from dashboard.app import link
 from dashboard.app.settings import tables_of
 from dashboard.app.tabs import TABS
 from dashboard.app.workspace import Workspace
+from emulation import Zone
 from emulation.ensemble.geometry import Place
 
 TYPED = st.floats(-1e12, 1e12) | st.sampled_from(["", "1,5", "<b>"])
@@ -32,12 +33,14 @@ def opened(values, workspace, view="hazard"):
 def test_whatever_was_typed_comes_back(workspace, view, h_crit, minimum, years, chance):
     defaults = workspace.defaults
     volume = defaults.scenario["volume"] | {"minimum": minimum}
+    height = defaults.options["height"] | {"probability": chance, "classes": [h_crit]}
     typed = {
         "view": view,
         "scenario": defaults.scenario
         | {"h_crit": h_crit, "volume": volume, "time": {"years": years}},
-        "options": defaults.options | {"height": {"probability": chance}},
+        "options": defaults.options | {"height": height},
         "places": (Place("Mine", 1.0, 2.0),),
+        "zones": (Zone("Road", "LINESTRING (0 0, 1 1)"),),
     }
     settings = defaults.model_copy(update=typed)
     restored, message = link.decode(parse_qs(link.encode(settings, defaults)[1:]), workspace)
