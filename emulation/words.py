@@ -52,7 +52,7 @@ def percent(p: float) -> str:
     """A probability, to two figures."""
     if 0.995 <= p < 1:
         return "over 99%"
-    return "under 0.0001%" if 0 < p < 1e-6 else f"{rounded(100 * p)}%"
+    return "under 0.0001%" if 0 < p < LEAST_CHANCE else f"{rounded(100 * p)}%"
 
 
 def one_in(p: float) -> str:

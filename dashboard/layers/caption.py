@@ -8,7 +8,7 @@ import numpy as np
 
 from emulation.grid.methods import METHODS
 from emulation.scenario.model import DESIGN_RANGES
-from emulation.words import both_ways, percent
+from emulation.words import LEAST_CHANCE, both_ways, percent
 
 _WEIGHTY_SHARE = 0.01
 _PER_FLOW = "per flow"
@@ -29,8 +29,10 @@ def verdict(row: Any) -> tuple[str, str]:
     """A site's probability, or why there is none; and its bounds, if it has any."""
     if np.isnan(row["probability"]):
         return str(row["status"]), ""
-    bounds = "" if row["high"] < 1e-6 else f"{percent(row['low'])} to {percent(row['high'])}"
-    if row["probability"] < 1e-6 and bounds:
+    bounds = (
+        "" if row["high"] < LEAST_CHANCE else f"{percent(row['low'])} to {percent(row['high'])}"
+    )
+    if row["probability"] < LEAST_CHANCE and bounds:
         return f"up to {percent(row['high'])}", bounds
     return both_ways(row["probability"]), bounds
 

@@ -7,7 +7,7 @@ import xarray as xr
 from dashboard.layers.caption import verdict
 from emulation.ensemble.zones import describe_size
 from emulation.risk.loss import EVACUATED, NOW
-from emulation.words import amount, capitalised, one_in, percent
+from emulation.words import LEAST_CHANCE, amount, capitalised, one_in, percent
 
 UNKNOWN = "unknown"
 MOST_ROWS = 20  # On paper.
@@ -17,7 +17,7 @@ _MARK = " *"
 
 def coverage(row: pd.Series) -> str:
     """How much of a zone a flow covers, on average, when it gets there."""
-    if not row["probability"] >= 1e-6:
+    if not row["probability"] >= LEAST_CHANCE:
         return ""
     return f"{percent(row['share_reached'])}, {describe_size(row['size_reached'], row['kind'])}"
 

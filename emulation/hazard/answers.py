@@ -152,4 +152,4 @@ def about_site(site: Place | Zone, found: Outcomes | None, attrs: dict[str, Any]
         return attrs
     caveat = InZones(found, [site]).ground.caveats[0] if found else ""
     rule = f"A flow counts in any cell that {site.name} touches."
-    return noted(attrs | {"site_caveat": caveat}, rule, caveat, site.note)
+    return noted(attrs, rule, caveat, site.note)
