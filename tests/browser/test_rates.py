@@ -44,6 +44,7 @@ def test_a_typed_rate_and_threshold_outlast_a_preset(visit, fit, paper):
     visitor.choose("Scenario", "A collapse the size of July 2003's")
     visitor.sees("3 a year was for other volumes")
     visitor.choose("Scenario", "The paper's scenario")
+    visitor.sees("deeper than 0.4 m, within 1 year")  # The alert's resize brings a frame too.
     typed = paper.replace(h_crit=0.4, time={"years": 1, "flows_per_year": 3})
     assert_shows(visitor, hazard.probability(fit, typed))
     visitor.choose("Volume", "Fixed")
