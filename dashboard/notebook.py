@@ -18,6 +18,8 @@ from emulation import Fit, Scenario, Zone, files
 from emulation.ensemble.geometry import Place
 from emulation.hazard.locating import Site, find_site
 from emulation.risk import Exposure, Vulnerability
+lazy from dashboard.app import server
+lazy from dashboard.app.workspace import Workspace
 
 
 def plot(
@@ -89,9 +91,6 @@ def explore(
 
     Where the browser is on another machine, give a `port`, and the `proxy` URL that leads to it.
     """
-    from dashboard.app import server
-    from dashboard.app.workspace import Workspace
-
     listening = server.Listening.at("127.0.0.1", port, [proxy] if proxy else [])
     relief = terrains.chosen(fit.ensemble, Path(dem) if dem else None, False)
     workspace = Workspace.of(fit, scenario, relief, None)

@@ -1,6 +1,45 @@
 """Censored Gaussian process emulation of flow simulators, and the hazard products built on it."""
 
-import lazy_loader
+# Lazy, so that `ghaut --help` need not import NumPy.
+lazy from emulation import hazard, risk
+lazy from emulation.ensemble.model import Ensemble
+lazy from emulation.ensemble.readers.zones import read_zones
+lazy from emulation.ensemble.zones import Zone
+lazy from emulation.errors import InputError
+lazy from emulation.gasp.censored import CensoredGasp
+lazy from emulation.gasp.classical import Gasp, LogGasp, TruncatedGasp
+lazy from emulation.gasp.distributions import (
+    Predictive,
+    censored_normal,
+    log_normal,
+    normal,
+    truncated_normal,
+)
+lazy from emulation.gasp.linking import link
+lazy from emulation.gasp.remedy import suggest_points
+lazy from emulation.gasp.scores import score
+lazy from emulation.grid.fit import Fit
+lazy from emulation.scenario.model import Scenario
 
-# The names in __init__.pyi load on first use, so that `ghaut --help` need not import NumPy.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "CensoredGasp",
+    "Ensemble",
+    "Fit",
+    "Gasp",
+    "InputError",
+    "LogGasp",
+    "Predictive",
+    "Scenario",
+    "TruncatedGasp",
+    "Zone",
+    "censored_normal",
+    "hazard",
+    "link",
+    "log_normal",
+    "normal",
+    "read_zones",
+    "risk",
+    "score",
+    "suggest_points",
+    "truncated_normal",
+]

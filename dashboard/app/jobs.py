@@ -85,7 +85,7 @@ class Jobs:
                     job.released = time.monotonic()
                     job.askers.remove(asker)
 
-    def _run(self, lane: "queue.SimpleQueue[tuple[Hashable, _Job]]") -> None:
+    def _run(self, lane: queue.SimpleQueue[tuple[Hashable, _Job]]) -> None:
         while True:
             key, job = lane.get()
             try:

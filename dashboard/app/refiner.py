@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from emulation import Fit
 from emulation.grid.tasks import Compute
@@ -12,17 +11,15 @@ from emulation.grid.tasks import Compute
 # One at a time, as each uses every core, and the next may want the same events.
 LANE = ThreadPoolExecutor(1, "refining")
 
-Frame = TypeVar("Frame")
-
 
 @dataclass
-class _Attempt(Generic[Frame]):
+class _Attempt[Frame]:
     key: object
     abandoned: threading.Event = field(default_factory=threading.Event)
     future: Future[Frame] = field(init=False)
 
 
-class Refiner(Generic[Frame]):
+class Refiner[Frame]:
     """One visitor's. What was predicted before an attempt was abandoned is kept."""
 
     def __init__(self, fit: Fit):

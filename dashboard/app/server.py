@@ -63,7 +63,7 @@ class Listening:
     url: str
 
     @classmethod
-    def at(cls, address: str, port: int, hosts: Sequence[str]) -> "Listening":
+    def at(cls, address: str, port: int, hosts: Sequence[str]) -> Listening:
         """Port 0 picks a free one. `hosts` are further names by which browsers reach it."""
         port = _free_port(address, port)
         everywhere = address in ("0.0.0.0", "::")

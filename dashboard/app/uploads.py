@@ -69,7 +69,7 @@ class Uploaded(Section):
     count: Annotated[str, Field(max_length=100)] = ""
 
     @classmethod
-    def keep(cls, content: bytes, name: str) -> "Uploaded":
+    def keep(cls, content: bytes, name: str) -> Uploaded:
         """Put a file in the cache."""
         _check_vector(content, name)
         plain = re.sub(r"^\W|[^\w .()+-]", "_", name[-60:]) or "file"

@@ -45,7 +45,7 @@ class Workspace:
         relief: Relief | None,
         test_runs: Path | None,
         exposure: Exposure | None = None,
-    ) -> "Workspace":
+    ) -> Workspace:
         """With no `relief`, it takes any terrain that was fetched before."""
         if test_runs:
             files.check_readable(test_runs)

@@ -7,6 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
+lazy from importlib.metadata import version
 
 import typer
 from typer import Argument, Option
@@ -46,6 +47,12 @@ from dashboard.cli.arguments import (
 )
 from dashboard.cli.guard import FLAGS, GuardedCommand, MapCommand, RiskCommand, SiteCommand
 from emulation.errors import InputError, OverwriteError
+lazy from dashboard.app.server import Listening
+lazy from dashboard.cli import fitting, mapping, runs, serving, terminal
+lazy from dashboard.cli.assumed import Assumed
+lazy from dashboard.export.choices import Offer
+lazy from emulation.ensemble.importing import Options
+lazy from emulation.ensemble.model import Ensemble
 
 app = typer.Typer(
     help="Probabilistic hazard maps from runs of a volcanic flow simulator.",
@@ -60,8 +67,6 @@ command = partial(app.command, cls=GuardedCommand)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"ghaut {version('ghaut')}")
         raise typer.Exit
 
@@ -97,9 +102,6 @@ def serve(
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Open the dashboard."""
-    from dashboard.app.server import Listening
-    from dashboard.cli import serving, terminal
-
     listening = Listening.at(address, port, host or [])
     exposed = terminal.ExposureFile(exposure, count, None)
     workspace = serving.open_workspace(source, scenario, dem, terrain, test_runs, exposed)
@@ -122,9 +124,6 @@ def fit(
     trust_pairing: TrustPairing = False,
 ) -> None:
     """Fit an emulator to every cell. If interrupted, run it again to resume."""
-    from dashboard.cli import fitting
-    from emulation.ensemble.importing import Options
-
     answers = Options(
         nodata_is_dry=nodata_is_dry,
         nodata_is_missing=nodata_is_missing,
@@ -172,10 +171,6 @@ def map_(
     ] = None,
 ) -> None:
     """Export a hazard map."""
-    from dashboard.cli import mapping, terminal
-    from dashboard.cli.assumed import Assumed
-    from dashboard.export.choices import Offer
-
     mapping.map_(
         source,
         output,
@@ -206,9 +201,6 @@ def site(
     encoding: Encoding = None,
 ) -> None:
     """Export the hazard at one site or zone, or at all the places or zones."""
-    from dashboard.cli import mapping, terminal
-    from dashboard.cli.assumed import Assumed
-
     mapping.site(
         source,
         output,
@@ -234,9 +226,6 @@ def risk(
     encoding: Encoding = None,
 ) -> None:
     """Export the yearly risk to people or buildings: by zone, and as an F–N curve."""
-    from dashboard.cli import mapping, terminal
-    from dashboard.cli.assumed import Assumed
-
     mapping.risk(
         source,
         output,
@@ -266,8 +255,6 @@ def predict(
     workers: Workers = None,
 ) -> None:
     """Predict the output of new runs."""
-    from dashboard.cli import fitting, terminal
-
     conventions = terminal.conventions(
         angles, volume_unit, angle_unit, friction_unit, columns, encoding
     )
@@ -291,8 +278,6 @@ def validate(
     workers: Workers = None,
 ) -> None:
     """Score each fitted method on runs that it has not seen."""
-    from dashboard.cli import fitting
-
     fitting.validate(source, test_runs, folds, methods, h_crit, as_json, workers)
 
 
@@ -363,10 +348,6 @@ def import_(
     caveat: Annotated[str | None, Option(help="A warning for every map to print.")] = None,
 ) -> None:
     """Make an ensemble from a design table and a folder of results."""
-    from dashboard.cli import runs, terminal
-    from emulation.ensemble.importing import Options
-    from emulation.ensemble.model import Ensemble
-
     conventions = terminal.conventions(
         angles, volume_unit, angle_unit, friction_unit, columns, encoding
     )
@@ -412,8 +393,6 @@ def attach(
     encoding: Encoding = None,
 ) -> None:
     """Copy a fit or an ensemble, with other zones, places or a coastline. Nothing is refitted."""
-    from dashboard.cli import runs, terminal
-
     if not (zones or places or coastline):
         raise InputError("Give --zones, --places or --coastline to attach.")
     runs.attach(
@@ -424,7 +403,7 @@ def attach(
 @command()
 def design(
     output: Annotated[Path, Option("--output", "-o", help="Ending in .csv.")],
-    runs: Annotated[int, Option("--runs", "-n", help="How many runs.")],
+    count: Annotated[int, Option("--runs", "-n", help="How many runs.")],
     source: Annotated[
         Path | None,
         Argument(metavar="[FIT]", help="Propose the runs that this fit's hazard map needs most."),
@@ -437,14 +416,10 @@ def design(
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Plan runs: to fill given ranges, or to make a fit's map surer."""
-    from dashboard.cli import runs as planning
-    from dashboard.cli import terminal
-    from dashboard.cli.assumed import Assumed
-
-    planning.design(
+    runs.design(
         source,
         output,
-        runs,
+        count,
         terminal.ranges(ranges),
         terminal.pairs(scales, "--input-scale INPUT=SCALE"),
         Assumed(scenario, h_crit),

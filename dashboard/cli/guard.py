@@ -6,6 +6,9 @@ from typing import Any, ClassVar
 from typer.core import TyperCommand
 
 from emulation.errors import InputError
+lazy from dashboard import products
+lazy from dashboard.cli import flags
+lazy from emulation import files
 
 FLAGS = "product flags"
 
@@ -22,8 +25,6 @@ class GuardedCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        from emulation import files  # It loads xarray, which the help does not need.
-
         with files.reserved(ctx.params.get("output")):
             return super().invoke(ctx)
 
@@ -38,9 +39,6 @@ class _ProductCommand(GuardedCommand):
 
     @cached_property
     def _flags(self) -> list[Any]:
-        from dashboard import products
-        from dashboard.cli import flags
-
         return flags.parameters(getattr(products, self.listed_in))
 
     def get_params(self, ctx: Any) -> list[Any]:

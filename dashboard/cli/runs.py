@@ -17,6 +17,8 @@ from emulation.ensemble.readers.coordinates import parse_point
 from emulation.ensemble.summary import describe
 from emulation.scenario.flows import Flows
 from emulation.words import symbol
+lazy from emulation.ensemble.planning import space_filling
+lazy from emulation.hazard.proposals import next_runs
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,6 @@ def design(
     method: str | None,
     seed: int,
 ) -> None:
-    from emulation.ensemble.planning import space_filling
-    from emulation.hazard.proposals import next_runs
-
     format_of(output, ["csv"])
     if bool(ranges) == bool(source or assumed.path) or (
         ranges and (method or assumed.h_crit is not None)

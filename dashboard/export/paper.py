@@ -61,7 +61,7 @@ class Paper:
         width: float,
         height: float,
         whole: bool = False,
-    ) -> "Paper":
+    ) -> Paper:
         """With its title and caption written. `height` is that between them, or of the `whole`."""
         inner = width - 2 * MARGIN
         heading = wrap(title, 0.87 * inner, 11)

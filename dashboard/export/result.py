@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import xarray as xr
+lazy import holoviews as hv
 
 from dashboard.export.choices import Offer, variants
 from dashboard.export.formats import CHART_FORMATS, FIGURES, MAP_FORMATS, format_of
@@ -18,6 +19,18 @@ from dashboard.layers.sheet import Sheet
 from dashboard.plots.scenery import Scenery
 from dashboard.products import ChartProduct, MapProduct, Product
 from emulation import Fit, Scenario, files
+lazy from dashboard.export import (
+    chart_figure,
+    figure,
+    fonts,
+    geopackage,
+    kml,
+    offline,
+    poster,
+    vector,
+)
+lazy from dashboard.export.raster import geotiff
+lazy from dashboard.plots import backends, charts, maps
 
 _NOTEBOOK_HEIGHTS = {Sheet: 720, Chart: 560}
 
@@ -41,7 +54,7 @@ class Result:
     data: xr.Dataset
 
     @classmethod
-    def of(cls, product: Product, fit: Fit, scenario: Scenario, scenery: Scenery) -> "Result":
+    def of(cls, product: Product, fit: Fit, scenario: Scenario, scenery: Scenery) -> Result:
         """Compute a product."""
         return cls(product, fit, scenario, scenery, product.compute(fit, scenario))
 
@@ -56,10 +69,6 @@ class Result:
     @property
     def holoviews(self) -> Any:
         """The plot alone, to compose with others. It is styled for Bokeh and for matplotlib."""
-        import holoviews as hv
-
-        from dashboard.plots import backends, charts, maps
-
         for backend in backends.BOKEH, backends.MATPLOTLIB:
             backends.load(backend)
         if isinstance(self.layers, Chart):
@@ -68,8 +77,6 @@ class Result:
         return plots[0] if len(plots) == 1 else hv.Layout(plots).cols(3)
 
     def _html(self, offer: Offer | None) -> str:
-        from dashboard.export import offline
-
         if isinstance(self.layers, Chart):
             return offline.chart_page(self.data.attrs["title"], self.layers, self._caption)
         assert isinstance(self.product, MapProduct)
@@ -81,8 +88,6 @@ class Result:
         return Caption.of(self.data.attrs)
 
     def _figure(self, suffix: str) -> bytes:
-        from dashboard.export import chart_figure, figure, poster
-
         title = self.data.attrs["title"]
         if isinstance(self.layers, Chart):
             return chart_figure.of_chart(title, self.layers, self._caption, suffix)
@@ -100,11 +105,7 @@ class Result:
         if isinstance(self.product, ChartProduct):
             return csv(self.product.rows(self.data))
         if suffix == "tif":
-            from dashboard.export.raster import geotiff
-
             return geotiff(self.data, self.fit.ensemble.grid)
-        from dashboard.export import geopackage, kml, vector
-
         assert isinstance(self.layers, Sheet)
         writers = {"kml": kml.kml, "geojson": vector.geojson, "gpkg": geopackage.geopackage}
         return writers[suffix](self.layers, self.data.attrs)
@@ -113,8 +114,6 @@ class Result:
         """What to install, if such a file would have characters that no font here can draw."""
         if suffix not in ("png", "pdf"):
             return ""
-        from dashboard.export import fonts
-
         ensemble = self.fit.ensemble
         names = [place.name for place in self.scenery.places]
         names += [zone.name for zone in self.scenery.zones]

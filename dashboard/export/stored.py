@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+lazy import rasterio
+
 from dashboard.products import MapProduct, Probability, requested
 from emulation import InputError, Scenario, files
 
 
 def _tags(path: Path) -> dict[str, str]:
-    import rasterio
-
     files.check_readable(path)
     try:
         with rasterio.open(path) as raster:

@@ -58,7 +58,7 @@ class Caption:
     source: str = ""
 
     @classmethod
-    def of(cls, attrs: Mapping[str, Any]) -> "Caption":
+    def of(cls, attrs: Mapping[str, Any]) -> Caption:
         """From a product's attributes."""
         limits = attrs["limits"]
         if attrs.get("draft"):

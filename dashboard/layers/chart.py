@@ -26,19 +26,19 @@ class Axis:
     log: bool = False
 
     @classmethod
-    def of_decades(cls, label: str, low: float, high: float) -> "Axis":
+    def of_decades(cls, label: str, low: float, high: float) -> Axis:
         """Between two powers of ten."""
         powers = 10.0 ** np.arange(round(np.log10(low)), round(np.log10(high)) + 1)
         return cls(label, low, high, {each: scientific(each) for each in powers.tolist()}, True)
 
     @classmethod
-    def of_chances(cls, label: str = "") -> "Axis":
+    def of_chances(cls, label: str = "") -> Axis:
         """From the least chance that can be estimated."""
         ticks = {p: percent(p) for p in (LEAST_CHANCE, 1e-4, 1e-2, 1.0)}
         return cls(label, LEAST_CHANCE, 1.3, ticks, True)
 
     @classmethod
-    def of_rows(cls, count: int) -> "Axis":
+    def of_rows(cls, count: int) -> Axis:
         """For `intervals`."""
         return cls("", 0.5 - max(count, 1), 0.9, {1: ""})
 

@@ -7,6 +7,7 @@ import contourpy
 import numpy as np
 import shapely
 import xarray as xr
+lazy import datashader
 
 from dashboard.layers.scales import Scale
 from emulation.arrays import Array
@@ -32,8 +33,6 @@ def _rounded_corners(line: Array) -> Array:
 
 def _greatest(values: Array, shape: tuple[int, ...]) -> Array:
     """Of the cells that each of fewer pixels touches, or NaN if all are."""
-    import datashader  # Slow to import, and most grids are smaller than their panel.
-
     rows, columns = values.shape
     axes = {"y": np.arange(rows) + 0.5, "x": np.arange(columns) + 0.5}
     cells = xr.DataArray(values.astype(np.float32), axes, ("y", "x"))
@@ -124,7 +123,7 @@ class Frame:
                 found[level] = [_rounded_corners(line) for line in lines]
         return found
 
-    def cropped(self, bounds: Bounds) -> "Frame":
+    def cropped(self, bounds: Bounds) -> Frame:
         """The part within some bounds."""
         west, south, east, north = bounds
         rows, columns = _within(self.grid.y, south, north), _within(self.grid.x, west, east)
@@ -133,7 +132,7 @@ class Frame:
             self, grid=grid, values=self.values[rows, columns], status=self.status[rows, columns]
         )
 
-    def reduced(self, pixel: float) -> "Frame":
+    def reduced(self, pixel: float) -> Frame:
         """With no cell under `pixel` metres across. Each shows the worst that it covers."""
         west, south, east, north = self.grid.bounds
         fitting = np.array([north - south, east - west]) / pixel + 1e-6

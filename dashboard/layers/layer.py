@@ -6,6 +6,8 @@ To build and render an element takes longer than a slider can wait, and an updat
 from dataclasses import dataclass, field
 from typing import Any
 
+lazy import holoviews as hv
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -18,6 +20,4 @@ class Layer:
 
     def element(self) -> Any:
         """Unstyled."""
-        import holoviews as hv  # Slow to import, and a table needs none of it.
-
         return getattr(hv, self.kind)(self.data, group=self.group, **self.options)

@@ -7,7 +7,7 @@ from emulation.arrays import Array
 from emulation.ensemble.inputs import Input
 from emulation.words import heading, scientific
 
-_COMPASS = {0: "N", 90: "E", 180: "S", 270: "W", 360: "N"}
+_COMPASS: dict[float, str] = {0: "N", 90: "E", 180: "S", 270: "W", 360: "N"}
 
 
 def position(over: Input | None, values: Array) -> Array:

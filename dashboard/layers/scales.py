@@ -54,7 +54,7 @@ class Scale:
     zero: str = ""
     classes: Classes | None = None
 
-    def classed(self, classes: Classes) -> "Scale":
+    def classed(self, classes: Classes) -> Scale:
         """In steps. A depth of zero is in the mildest class, so that it does not read as safe."""
         steps = replace(self, classes=classes, ticks={}, contours=())
         if self.kind == "probability":

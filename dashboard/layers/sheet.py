@@ -42,7 +42,7 @@ class Sheet:
     draft: bool = False
 
     @classmethod
-    def blank(cls, ensemble: Ensemble, count: int, sentence: str) -> "Sheet":
+    def blank(cls, ensemble: Ensemble, count: int, sentence: str) -> Sheet:
         """For when there is no answer."""
         grid = ensemble.grid
         nothing = np.full(grid.shape, np.nan, np.float32)
@@ -72,7 +72,9 @@ class Sheet:
         if scale.classes is None:
             return []
         labels = scale.classes.labels(scale.break_label, scale.less_is_worse)
-        keys = map(ClassKey, scale.classes.names or [""] * len(labels), labels, shades(scale))
+        keys = map(
+            ClassKey, scale.classes.names or [""] * len(labels), labels, shades(scale), strict=True
+        )
         return list(keys)[::-1]
 
     @property

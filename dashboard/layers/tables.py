@@ -64,7 +64,9 @@ def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
         bands = [band.removesuffix(", not safe") for band in rows[f"band{case}"]]
         return {
             capitalised(data.attrs["counted"]): list(map(amount, rows[f"exposed{case}"])),
-            "Highest risk a year": list(map(_risk, rows[f"individual_risk{case}"], bands)),
+            "Highest risk a year": list(
+                map(_risk, rows[f"individual_risk{case}"], bands, strict=True)
+            ),
             **({"Band": bands} if named else {}),
             "Expected loss a year": list(map(_loss, rows[f"expected_loss{case}"])),
         }
@@ -72,6 +74,6 @@ def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
     now, after = texts(NOW), texts(EVACUATED if f"band{EVACUATED}" in rows else NOW)
     corner = "As now → evacuated" if f"band{EVACUATED}" in rows else None
     table = pd.DataFrame(
-        {key: list(map(_changed, now[key], after[key])) for key in now}, _marked(rows)
+        {key: list(map(_changed, now[key], after[key], strict=True)) for key in now}, _marked(rows)
     )
     return table.rename_axis(columns=corner)

@@ -71,7 +71,7 @@ class Live:
             ):  # Else it would only repaint.
                 source.data = data
 
-    def share(self, layers: Sequence[Layer], other: "Live") -> None:
+    def share(self, layers: Sequence[Layer], other: Live) -> None:
         """Take some layers' data from another plot, so that they are sent and updated once."""
         for ours, source in zip(self._renderers(layers), other.sources(layers), strict=True):
             ours.data_source = source

@@ -5,6 +5,9 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
+lazy from matplotlib.ticker import FuncFormatter, MaxNLocator
+lazy from matplotlib.transforms import offset_copy
+lazy from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from dashboard.layers.palette import INK
 from emulation.ensemble.geometry import Grid
@@ -25,8 +28,6 @@ def _em(axes: Any) -> float:
 
 def letter(style: str, plot: Any, layer: hv.Labels) -> None:
     """Offset each label, and note the zoom at which it is clear of the others."""
-    from matplotlib.transforms import offset_copy
-
     axes = plot.handles["axis"]
     em = _em(axes)
     placements = zip(*(layer.data[name] for name in ("align", "right", "up", "zoom")), strict=True)
@@ -51,8 +52,6 @@ def fill(plot: Any, areas: hv.Polygons) -> None:
 
 def finish(grid: Grid, plot: Any, _: hv.Overlay) -> None:
     """Hide the labels that have no room at this size, and mark the axes in kilometres."""
-    from matplotlib.ticker import FuncFormatter, MaxNLocator
-
     axes = plot.handles["axis"]
     west, south, east, north = grid.bounds
     width, height = _size(axes)
@@ -70,8 +69,6 @@ def finish(grid: Grid, plot: Any, _: hv.Overlay) -> None:
 
 def north_and_scale(axes: Any, grid: Grid) -> None:
     """Add an arrow to true north, which is not quite the grid's, and a scale bar."""
-    from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
-
     west, south, east, north = grid.bounds
     step = np.array([0.0, 1.0])
     if grid.crs:

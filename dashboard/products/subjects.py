@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from dashboard.products.base import Product
 from emulation import Ensemble, InputError, Zone
@@ -11,8 +11,6 @@ from emulation.ensemble.zones import combined
 from emulation.hazard.locating import find_zone
 from emulation.risk import Exposure
 from emulation.scenario.section import validated
-
-Kind = TypeVar("Kind", bound=Product)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Subjects:
         """The zones that a map of them shows."""
         return combined(self.zones, self._evacuated(ensemble))
 
-    def product(
+    def product[Kind: Product](
         self,
         kind: type[Kind],
         ensemble: Ensemble,

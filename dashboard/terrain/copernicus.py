@@ -13,6 +13,7 @@ from urllib.error import HTTPError
 
 import numpy as np
 import xarray as xr
+lazy import rasterio
 
 from dashboard.terrain.relief import Relief, warped
 from emulation import InputError, cache, files
@@ -73,8 +74,6 @@ def _download(url: str, path: Path, report: Callable[[float], None]) -> None:
 
 def _tile(name: str, grid: Grid, report: Callable[[float], None]) -> Array | None:
     """Its elevations over the grid; or None if there is no such tile, as at sea."""
-    import rasterio
-
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "tile.tif"
         try:

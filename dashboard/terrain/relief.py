@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import rasterio
+lazy from rasterio.errors import RasterioError
+lazy from rasterio.vrt import WarpedVRT
 
 from emulation import Ensemble, InputError, files
 from emulation.arrays import Array
@@ -31,7 +34,7 @@ class Relief:
     credit: str = ""
 
     @classmethod
-    def lit(cls, elevation: Array, grid: Grid, credit: str = "") -> "Relief":
+    def lit(cls, elevation: Array, grid: Grid, credit: str = "") -> Relief:
         """By a sun in the north-west, from what `warped` gives."""
         west, south, east, north = grid.bounds
         rows, columns = elevation.shape
@@ -45,8 +48,6 @@ class Relief:
 @contextmanager
 def _in_memory(terrain: Array, grid: Grid) -> Iterator[Any]:
     """Elevations on a grid, as an open raster."""
-    import rasterio
-
     rows, columns = grid.shape
     transform = rasterio.transform.from_bounds(*grid.bounds, columns, rows)
     profile = {"count": 1, "dtype": "float32", "nodata": np.nan, "transform": transform}
@@ -58,8 +59,6 @@ def _in_memory(terrain: Array, grid: Grid) -> Iterator[Any]:
 
 
 def _opened(path: Path) -> AbstractContextManager[Any]:
-    import rasterio
-
     if path.name.startswith(titan2d.TERRAIN):
         raster = read_raster(path)
         return _in_memory(raster.values, raster.grid)
@@ -69,9 +68,6 @@ def _opened(path: Path) -> AbstractContextManager[Any]:
 
 def warped(source: Any, grid: Grid) -> Array:
     """An open raster over the grid's bounds, as finely as it is drawn. NaN where it has no data."""
-    import rasterio
-    from rasterio.vrt import WarpedVRT
-
     west, south, east, north = grid.bounds
     size = max(east - west, north - south) / _PIXELS
     width = max(round((east - west) / size), 4)
@@ -95,8 +91,6 @@ def warped(source: Any, grid: Grid) -> Array:
 
 def from_file(path: Path, grid: Grid) -> Relief:
     """From any raster that rasterio opens, in any CRS, or from TITAN2D's own."""
-    from rasterio.errors import RasterioError
-
     try:
         with _opened(path) as source:
             elevation = warped(source, grid)

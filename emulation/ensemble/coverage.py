@@ -10,6 +10,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from emulation.arrays import Array
 from emulation.ensemble.inputs import Input, unit_points
@@ -96,8 +97,6 @@ class Coverage:
         return [gap for axis in range(len(self.inputs)) for gap in self._gaps_along(axis)]
 
     def _tree(self, points: Array, axes: list[int]) -> Any:
-        from scipy.spatial import KDTree
-
         box = np.array([1.0 if self.inputs[axis].wraps else 10.0 for axis in axes])
         return KDTree(points[:, axes].clip(0, 1) % box, boxsize=box)
 

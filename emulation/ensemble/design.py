@@ -176,13 +176,13 @@ class Design:
         """The runs themselves, as `to_unit` gives them."""
         return self.to_unit(self.values)
 
-    def select(self, runs: Array) -> "Design":
+    def select(self, runs: Array) -> Design:
         """Some of the runs, within the ranges of them all."""
         ranges = {name: (each.low, each.high) for name, each in self.inputs.items()}
         values = {name: column[runs] for name, column in self.values.items()}
         return replace(self, values=values, ranges=ranges)
 
-    def in_units_of(self, other: "Design") -> Mapping[str, Array]:
+    def in_units_of(self, other: Design) -> Mapping[str, Array]:
         """Its values, converted wherever both state a unit."""
         return {
             name: units.converted(values, self._unit(name), other._unit(name), name)
@@ -213,7 +213,7 @@ class Design:
 
     def variables(self) -> dict[str, xr.Variable]:
         """As a netCDF file holds them."""
-        variables = {}
+        variables: dict[str, xr.Variable] = {}
         for name, values in self.values.items():
             attrs = {
                 "units": self._unit(name),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +29,6 @@ _BEARINGS = ("bearing", "azimuth", "direction_bearing", "initial_bearing", "init
 _LOGARITHM = re.compile(r"^(?:log_?10|log|ln)_?|_(?:log_?10|log|ln)(?=_|$)")
 # A column with fewer different values than this share of its rows is no id, even a faulty one.
 _MOSTLY_DISTINCT = 0.8
-
-Value = TypeVar("Value")
 
 
 def _frictions(*kinds: str) -> list[str]:
@@ -131,7 +129,7 @@ def canonical(name: str) -> str:
     return next((key for key, aliases in ALIASES.items() if name in aliases), name)
 
 
-def canonically_named(given: Mapping[str, Value]) -> dict[str, Value]:
+def canonically_named[Value](given: Mapping[str, Value]) -> dict[str, Value]:
     """Under the inputs' own names. Two names for one input are refused."""
     names = [canonical(name) for name in given]
     if twice := [name for name in names if names.count(name) > 1]:

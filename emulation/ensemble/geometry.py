@@ -89,12 +89,12 @@ class Grid:
                 "The grid must be in metres: reproject the runs."
             )
 
-    def overlaps(self, other: "Grid") -> bool:
+    def overlaps(self, other: Grid) -> bool:
         """Whether they share any ground."""
         ours, theirs = np.reshape([self.bounds, other.bounds], (2, 2, 2))
         return bool((ours[0] < theirs[1]).all() and (theirs[0] < ours[1]).all())
 
-    def matches(self, other: "Grid") -> bool:
+    def matches(self, other: Grid) -> bool:
         near = np.allclose(self.bounds, other.bounds, rtol=0, atol=0.01 * min(self.step))
         return self.shape == other.shape and near
 
@@ -219,7 +219,7 @@ class Landmarks:
         return attrs | ({"landmark_credit": self.credit} if self.credit else {})
 
     @classmethod
-    def from_attrs(cls, attrs: dict[str, Any]) -> "Landmarks":
+    def from_attrs(cls, attrs: dict[str, Any]) -> Landmarks:
         lines = json.loads(attrs.get("coastline", "{}"))
         return cls(
             (float(attrs["vent_x"]), float(attrs["vent_y"])) if "vent_x" in attrs else None,

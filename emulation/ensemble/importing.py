@@ -123,7 +123,7 @@ class _Survey:
     problems: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, folder: Folder, matched: dict[str, str | None], options: Options) -> "_Survey":
+    def of(cls, folder: Folder, matched: dict[str, str | None], options: Options) -> _Survey:
         survey = cls()
         expected = sum(name is not None for name in matched.values())
         for run, name in matched.items():

@@ -43,7 +43,7 @@ class Input:
     @classmethod
     def declared(
         cls, name: str, span: tuple[float, float], unit: str, scale: str, period: float | None
-    ) -> "Input":
+    ) -> Input:
         """From a range as a person gives it: one with a period may run through zero."""
         low, high = span
         check_values(name, np.array(span), scale)

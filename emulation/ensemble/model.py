@@ -72,13 +72,13 @@ class Ensemble:
         )
 
     @classmethod
-    def open(cls, path: files.PathLike = bundled.DEFAULT) -> "Ensemble":
+    def open(cls, path: files.PathLike = bundled.DEFAULT) -> Ensemble:
         """Read an ensemble file, the ensemble inside a fit, or a demonstration by its name."""
         with files.open_netcdf(bundled.resolve(path)) as data:
             return cls.from_dataset(data)
 
     @classmethod
-    def from_dataset(cls, data: xr.Dataset) -> "Ensemble":
+    def from_dataset(cls, data: xr.Dataset) -> Ensemble:
         """From one variable over (run, y, x), and one along `run` for each input."""
         kind = data.attrs.get("ghaut_kind", "ensemble")
         if kind not in ("ensemble", "fit"):
@@ -122,18 +122,18 @@ class Ensemble:
         """As netCDF, whole or not at all."""
         files.write_netcdf(path, self.to_dataset())
 
-    def select(self, runs: ArrayLike) -> "Ensemble":
+    def select(self, runs: ArrayLike) -> Ensemble:
         """Some of the runs, by position or mask."""
         index = np.asarray(runs)
         design = self.design.select(index)
         return replace(self, output=self.output[index], design=design, run_ids=self.run_ids[index])
 
-    def confirming(self, *checks: str) -> "Ensemble":
+    def confirming(self, *checks: str) -> Ensemble:
         """With the named checks, "pairing" or "nodata", answered for."""
         confirmed = self.record.confirmed | set(checks)
         return replace(self, record=replace(self.record, confirmed=confirmed))
 
-    def with_nodata_dry(self) -> "Ensemble":
+    def with_nodata_dry(self) -> Ensemble:
         """With zero for every missing value."""
         return replace(self, output=np.nan_to_num(self.output)).confirming(NODATA)
 

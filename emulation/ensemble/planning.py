@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import qmc
 
 from emulation.arrays import Array
 from emulation.ensemble.design import MAX_INPUTS
@@ -16,8 +17,6 @@ from emulation.errors import InputError
 
 def sobol(count: int, inputs: int, seed: int) -> Array:
     """The first points of a scrambled Sobol sequence in the unit cube."""
-    from scipy.stats import qmc  # Slow to import.
-
     return qmc.Sobol(inputs, seed=seed).random_base2(int(np.ceil(np.log2(count))))[:count]
 
 

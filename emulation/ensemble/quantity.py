@@ -27,7 +27,7 @@ class Quantity:
     less_is_worse: bool = False
 
     @classmethod
-    def named(cls, name: str, unit: str = "", less_is_worse: bool = False) -> "Quantity":
+    def named(cls, name: str, unit: str = "", less_is_worse: bool = False) -> Quantity:
         """By any of its usual names. A depth is in metres, and an earlier arrival is worse."""
         name = "_".join(name.split())
         for key, familiar in QUANTITIES.items():

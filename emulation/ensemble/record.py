@@ -31,7 +31,7 @@ class Record:
         return attrs | ({"confirmed": " ".join(sorted(self.confirmed))} if self.confirmed else {})
 
     @classmethod
-    def from_attrs(cls, attrs: Mapping[str, Any]) -> "Record":
+    def from_attrs(cls, attrs: Mapping[str, Any]) -> Record:
         """From an ensemble's global attributes."""
         if attrs.get("ghaut_format_version") == 1:
             return cls._from_history(str(attrs.get("history", "")))
@@ -43,7 +43,7 @@ class Record:
         )
 
     @classmethod
-    def _from_history(cls, history: str) -> "Record":
+    def _from_history(cls, history: str) -> Record:
         """Format version 1 said these things in words only, and kept no skipped run's inputs."""
         cut = re.search(r"Heights under (\S+) m became zero", history)
         skipped = re.findall(r"(?:Skipped|\),) run \S+ \(", history)

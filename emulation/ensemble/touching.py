@@ -56,7 +56,7 @@ class Touched:
     off_grid: float
 
     @classmethod
-    def by(cls, shape: shapely.Geometry, grid: Grid) -> "Touched":
+    def by(cls, shape: shapely.Geometry, grid: Grid) -> Touched:
         """An area that only shares an edge or a corner with a cell does not touch it."""
         kind = KINDS[shapely.get_dimensions(shape)]
         on_grid = shape & shapely.box(*grid.bounds)

@@ -52,7 +52,7 @@ class Zone:
         return f"<Zone {self.name}: {self.kind}>"
 
     @classmethod
-    def of(cls, name: str, shape: shapely.Geometry, note: str = "") -> "Zone":
+    def of(cls, name: str, shape: shapely.Geometry, note: str = "") -> Zone:
         """From any Shapely geometry, which is mended and kept to a centimetre."""
         if not np.isfinite(shapely.get_coordinates(shape)).all():
             raise InputError(f"The zone {name!r} has a coordinate that is not a number.")

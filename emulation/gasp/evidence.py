@@ -29,7 +29,7 @@ class Prior:
     lower: Array
     upper: Array
 
-    def around(self, centre: Array, narrowing: float) -> "Prior":
+    def around(self, centre: Array, narrowing: float) -> Prior:
         """A narrower prior about another centre."""
         return replace(self, centre=centre, spread=narrowing * self.spread)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
+lazy from scipy.stats import qmc
 
 from emulation.arrays import Array
 from emulation.errors import InputError
@@ -55,8 +56,6 @@ def _normal_latent(value: Predictive) -> Normal:
 
 
 def _by_quadrature(fit: Posterior, inputs: Sequence[Predictive]) -> tuple[float, float]:
-    from scipy.stats import qmc  # Slow to import, and seldom needed.
-
     cube = qmc.Sobol(len(inputs), seed=0).random_base2(15)
     mean, variance = fit.predict(np.column_stack([v.ppf(cube[:, j]) for j, v in enumerate(inputs)]))
     return mean.mean(), variance.mean() + mean.var()

@@ -30,7 +30,7 @@ class Process:
 
     def condition(
         self, x: Array, y: Array, variance: float = 1.0, noise: Array | float = 0.0
-    ) -> "Posterior":
+    ) -> Posterior:
         """Observe y at x (runs, inputs). `noise` is added to the nugget run by run."""
         correlation = self.correlation(x, x)
         correlation.flat[:: len(x) + 1] += self.nugget + noise

@@ -25,7 +25,7 @@ class ProductFamily:
     prior: Prior
 
     @classmethod
-    def for_design(cls, x: Array, kernel: Kernel) -> "ProductFamily":
+    def for_design(cls, x: Array, kernel: Kernel) -> ProductFamily:
         """With priors scaled to the span of x (runs, inputs)."""
         spans, periodic = kernel.spans(x), kernel.periodic
         middle = (x.min(axis=0) + x.max(axis=0)) / 2

@@ -25,11 +25,11 @@ class Sites:
     sd: float = 1.0
 
     @classmethod
-    def empty(cls, runs: int) -> "Sites":
+    def empty(cls, runs: int) -> Sites:
         """No site yet at any run."""
         return cls(np.zeros(runs), np.zeros(runs), np.zeros((2, runs)))
 
-    def select(self, runs: Array) -> "Sites":
+    def select(self, runs: Array) -> Sites:
         """A copy, for some of the runs."""
         return Sites(self.precision[runs], self.value[runs], np.zeros((2, len(runs))), self.sd)
 

@@ -49,7 +49,7 @@ class Sample:
 
     def select(
         self, cells: Array | slice = slice(None), runs: Array | slice = slice(None)
-    ) -> "Sample":
+    ) -> Sample:
         """Some of the cells, or some of the runs."""
         y, role, nearness = (
             np.ascontiguousarray(array[cells][:, runs])
@@ -110,7 +110,7 @@ class Cells:
     sd: Array
 
     @classmethod
-    def fit(cls, kernel: ClassKernel, sample: Sample) -> "Cells":
+    def fit(cls, kernel: ClassKernel, sample: Sample) -> Cells:
         """σ is NaN at a cell whose arithmetic fails."""
         covariance = _covariance(kernel, sample.x)
         y = sample.y / kernel.place(sample.x).amplitude
@@ -156,12 +156,12 @@ class Cells:
         multiply_lower(self._factor, white)
         return white
 
-    def select(self, cells: Array | slice) -> "Cells":
+    def select(self, cells: Array | slice) -> Cells:
         """Some of the cells, without factorising again."""
         some = replace(self, mean=self.mean[cells], spread=self.spread[cells], sd=self.sd[cells])
         return some.factorised_as(self)
 
-    def factorised_as(self, other: "Cells") -> "Cells":
+    def factorised_as(self, other: Cells) -> Cells:
         """These cells, sharing the factor of others that have the same kernel and runs."""
         vars(self)["_factor"] = other._factor
         return self

@@ -24,7 +24,7 @@ def _read(path: Path) -> Arrays | None:
     try:
         with np.load(path, allow_pickle=False) as arrays:
             return dict(arrays)
-    except (OSError, EOFError, TypeError, ValueError, zipfile.BadZipFile):
+    except OSError, EOFError, TypeError, ValueError, zipfile.BadZipFile:
         return None
 
 

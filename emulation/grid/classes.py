@@ -1,6 +1,7 @@
 """Sorting cells into classes that respond alike, and so can share a kernel."""
 
 import numpy as np
+lazy from scipy.cluster.vq import kmeans2, vq
 
 from emulation.arrays import Array
 from emulation.grid.cells import TILE
@@ -38,7 +39,6 @@ def classify(sampler: Sampler, warp: str, amplitude: Array) -> list[Array]:
 
     Cells with large values count for more in placing the classes, as they do in the errors.
     """
-    from scipy.cluster.vq import kmeans2, vq  # Only a fit needs it.
 
     def shapes(positions: Array) -> Array:
         response = sampler.latent(warp, positions) / amplitude

@@ -125,7 +125,7 @@ class Emulator(Predictor):
         return xr.Dataset(variables, attrs={**attrs, "checksum": self.checksum})
 
     @classmethod
-    def from_dataset(cls, ensemble: Ensemble, method: Method, data: xr.Dataset) -> "Emulator":
+    def from_dataset(cls, ensemble: Ensemble, method: Method, data: xr.Dataset) -> Emulator:
         """Refuses one that is damaged, or was made for other runs."""
         arrays = {str(name): array.to_numpy() for name, array in data.variables.items()}
         inputs = tuple(Input(**each) for each in json.loads(data.attrs["inputs"]))

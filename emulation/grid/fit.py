@@ -50,7 +50,7 @@ class Fit:
         methods: Sequence[str] = (DEFAULT,),
         compute: Compute = LOCAL,
         path: files.PathLike | None = None,
-    ) -> "Fit":
+    ) -> Fit:
         """Fit the methods, and save to `path` if given. Until then, finished work is kept."""
         checks.check(ensemble)
         names = [methods] if isinstance(methods, str) else dict.fromkeys(methods)
@@ -64,7 +64,7 @@ class Fit:
         return fit
 
     @classmethod
-    def open(cls, path: files.PathLike = bundled.DEFAULT, compute: Compute = LOCAL) -> "Fit":
+    def open(cls, path: files.PathLike = bundled.DEFAULT, compute: Compute = LOCAL) -> Fit:
         """Read a fit file. An ensemble file, or a demonstration's name, is fitted on demand."""
         path = bundled.resolve(path)
         with files.open_netcdf(path) as data:
@@ -149,11 +149,11 @@ class Fit:
         """`censored`, unless this is a stored fit of other methods only."""
         return DEFAULT if DEFAULT in self.methods else next(iter([*self.emulators, *self.methods]))
 
-    def using(self, compute: Compute) -> "Fit":
+    def using(self, compute: Compute) -> Fit:
         """The same fit, with other workers or another report of progress."""
         return replace(self, compute=compute)
 
-    def draft(self) -> "Fit":
+    def draft(self) -> Fit:
         """The same fit, for a picture at once: a product predicts at few new events, or none.
 
         Where that is too few for the final answer, the product's `draft` attribute is 1.

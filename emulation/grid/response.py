@@ -37,7 +37,7 @@ class Response:
         """Of the output."""
         return Predictive(latent, 0.0, warp=WARPS[self.warp])
 
-    def part(self, cells: Array | slice) -> "Response":
+    def part(self, cells: Array | slice) -> Response:
         """For some of its cells."""
         return self
 
@@ -57,7 +57,7 @@ class Earliness(Response):
     latest: Array
 
     @classmethod
-    def of(cls, warp: str, output: Array) -> "Earliness":
+    def of(cls, warp: str, output: Array) -> Earliness:
         """For output (runs, cells). The fewer runs arrive, the later one may that was not run."""
         margin = 1 / np.maximum((output > 0).sum(axis=0), 1)
         return cls(warp, np.fmax.reduce(output, axis=0) * np.exp(margin))
@@ -76,7 +76,7 @@ class Earliness(Response):
         """Of the output, given that the flow arrives: "never" has no place in a mean."""
         return _Arrival(self, latent)
 
-    def part(self, cells: Array | slice) -> "Earliness":
+    def part(self, cells: Array | slice) -> Earliness:
         """For some of its cells."""
         return replace(self, latest=self.latest[cells])
 

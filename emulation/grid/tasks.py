@@ -8,12 +8,14 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
 from threadpoolctl import ThreadpoolController
+lazy import dask
 
 from emulation.errors import InputError
+lazy from emulation.grid import cluster
 
 # Called with what is being done, the tasks finished and the tasks in all.
 Progress = Callable[[str, int, int], None]
@@ -27,9 +29,6 @@ _HELPERS = ThreadPoolExecutor(_MOST_WORKERS, "helper")
 
 # Found now: searching for them can deadlock with another thread that is loading a library.
 _LIBRARIES = ThreadpoolController()
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class _OneBlasThread:
@@ -78,7 +77,7 @@ class Compute:
                 f"The number of workers must be from 1 to {_MOST_WORKERS}; got {self.workers}."
             )
 
-    def labelled(self, prefix: str) -> "Compute":
+    def labelled(self, prefix: str) -> Compute:
         """The same, with a prefix on what progress reports."""
         report = self.progress or (lambda *_: None)
         return replace(
@@ -94,7 +93,7 @@ class Compute:
         if self.abandoned and self.abandoned():
             raise CancelledError
 
-    def map(
+    def map[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str = ""
     ) -> list[Result]:
         """On this machine's threads, for work too short for a graph. A `label` reports progress."""
@@ -145,12 +144,8 @@ class Compute:
         if not keys:
             return
         if self.scheduler:
-            from emulation.grid import cluster  # Slow to import.
-
             cluster.run(self.scheduler, keys, lambda key: partial(_on_worker, prepare(key)), finish)
             return
-        import dask  # Slow to import, and a cached map does not need it.
-
         graph = [dask.delayed(lambda key: finish(key, prepare(key)()))(key) for key in keys]
         with one_blas_thread():
             dask.compute(*graph, scheduler="threads", num_workers=self.workers)

@@ -43,7 +43,7 @@ class _Fold:
     truth: Array
 
     @classmethod
-    def of(cls, emulator: Emulator, runs: Ensemble, cells: Array, compute: Compute) -> "_Fold":
+    def of(cls, emulator: Emulator, runs: Ensemble, cells: Array, compute: Compute) -> _Fold:
         def latent(prediction: Prediction) -> list[Array]:
             return [prediction.latent.loc, prediction.latent.scale]
 
@@ -82,7 +82,7 @@ class Validation:
     @classmethod
     def on_test_runs(
         cls, fit: Fit, runs: Ensemble, method: str, compute: Compute | None = None
-    ) -> "Validation":
+    ) -> Validation:
         """Predict other runs on the same grid."""
         ensemble, fit = fit.ensemble, fit.using(compute or fit.compute)
         if not ensemble.grid.matches(runs.grid):
@@ -113,7 +113,7 @@ class Validation:
     @classmethod
     def by_folds(
         cls, fit: Fit, folds: int, method: str, compute: Compute | None = None
-    ) -> "Validation":
+    ) -> Validation:
         """Refit without each fold in turn, and predict it."""
         ensemble, chosen = fit.ensemble, emulator_method(method)
         runs, most = len(ensemble), min(len(ensemble), 50)

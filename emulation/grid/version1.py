@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
+lazy from scipy.cluster.vq import kmeans2
 
 from emulation import cache
 from emulation.arrays import Array
@@ -50,7 +51,7 @@ class StoredKernels:
     checksum: str
 
     @classmethod
-    def from_dataset(cls, method: Method, data: xr.Dataset) -> "StoredKernels":
+    def from_dataset(cls, method: Method, data: xr.Dataset) -> StoredKernels:
         """From a method's group."""
         arrays = {name: data[name].to_numpy() for name in _CHECKED}
         if cache.digest(*arrays.values()) != data.attrs["checksum"]:
@@ -60,8 +61,6 @@ class StoredKernels:
 
     def _classes(self) -> tuple[Array, Array]:
         """The kernels that are kept, and each cell's. Too many to predict with are merged."""
-        from scipy.cluster.vq import kmeans2
-
         distinct, label = np.unique(self.log_parameters, axis=0, return_inverse=True)
         if len(distinct) <= 2 * MOST_CLASSES:
             return distinct, label

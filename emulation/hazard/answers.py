@@ -70,7 +70,7 @@ class AtPlaces(Answers):
 
     @cached_property
     def statuses(self) -> list[str]:
-        return list(map(self._status, self.sites, self._cells))
+        return list(map(self._status, self.sites, self._cells, strict=True))
 
     def chances(self, thresholds: Array, shift: float = 0.0) -> Array:
         found = np.full((len(self.sites), len(thresholds)), np.nan)

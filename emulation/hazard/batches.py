@@ -46,9 +46,7 @@ class Batch:
     cells: Array
 
     @classmethod
-    def predict(
-        cls, predictor: Predictor, events: Events, span: range, compute: Compute
-    ) -> "Batch":
+    def predict(cls, predictor: Predictor, events: Events, span: range, compute: Compute) -> Batch:
         """The slow step of every product."""
         points = predictor.points(events.values(span))
         parts = compute.map(partial(_rows_of, points), predictor.parts)

@@ -47,7 +47,7 @@ class _Site:
     answers: Answers
 
     @classmethod
-    def of(cls, fit: Fit, scenario: Scenario | None, site: Site, method: str | None) -> "_Site":
+    def of(cls, fit: Fit, scenario: Scenario | None, site: Site, method: str | None) -> _Site:
         place = find_site(fit.ensemble, site)
         found = emulated(fit, scenario, method)
         return cls(found, place, answers(found, [place]))

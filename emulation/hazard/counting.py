@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import betaincinv, ndtr
+lazy from scipy.spatial import KDTree
 
 from emulation.arrays import Array
 from emulation.ensemble.design import Design
@@ -55,8 +56,6 @@ def _density_ratio(flows: Flows, name: str, *, with_tails: bool) -> Array:
 
 
 def _vent_ratio(flows: Flows) -> Array | float:
-    from scipy.spatial import KDTree  # Seldom needed.
-
     if not (vent := flows.scenario.mapped_vent):
         return 1.0
     design = flows.ensemble.design
@@ -84,7 +83,7 @@ class RunWeights:
     weights: Array
 
     @classmethod
-    def of(cls, flows: Flows) -> "RunWeights":
+    def of(cls, flows: Flows) -> RunWeights:
         """Raises TooFewRuns unless they are worth `LEAST_SAMPLE` runs."""
         if any(marginal.edges is None for marginal in flows.marginals.values()):
             raise TooFewRuns("Too few runs to count: none has exactly the scenario's fixed inputs.")

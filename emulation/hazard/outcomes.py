@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -26,7 +26,6 @@ from emulation.words import percent
 
 SHIFT = float(ndtri(0.95))
 ShapeRange = Sequence[float] | None
-Source = TypeVar("Source")
 # A sum whose halves differ from the whole by more than this says so.
 _ROUGH = 0.04
 _HALVINGS, _SECANTS = 7, 3
@@ -81,7 +80,7 @@ class Outcomes(ABC):
         """`everywhere`, over the scenario's period."""
         return self.scenario.over_period(self.everywhere(shift))
 
-    def with_shapes(self, shape_range: ShapeRange) -> list["Outcomes"]:
+    def with_shapes(self, shape_range: ShapeRange) -> list[Outcomes]:
         """These, and the same at each end of a range for the Pareto shape."""
         if shape_range is None:
             return [self]
@@ -234,7 +233,7 @@ def outcomes(fit: Fit, scenario: Scenario | Flows | None, method: str | None) ->
     return Counted(fit, flows, name, RunWeights.of(flows))
 
 
-def envelope(value: Callable[[Source, float], Array], among: Sequence[Source]) -> Array:
+def envelope[Source](value: Callable[[Source, float], Array], among: Sequence[Source]) -> Array:
     """Central, low and high of `value(source, shift)`. The first of `among` is central."""
     low = np.min([value(each, -SHIFT) for each in among], axis=0)
     high = np.max([value(each, SHIFT) for each in among], axis=0)

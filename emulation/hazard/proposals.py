@@ -41,7 +41,7 @@ class _Cell:
     explained: Array
 
     @classmethod
-    def of(cls, emulator: Emulator, position: int, flows: Flows, candidates: Array) -> "_Cell":
+    def of(cls, emulator: Emulator, position: int, flows: Flows, candidates: Array) -> _Cell:
         cell, events = emulator.one_cell(position), Events.of(flows, shared=False)
         points, weights = (
             emulator.points(events.values(range(_FLOWS))),

@@ -112,7 +112,7 @@ class EventSum:
     @classmethod
     def of(
         cls, emulator: Emulator, flows: Flows, compute: Compute, *, drafting: bool = False
-    ) -> "EventSum":
+    ) -> EventSum:
         """If `drafting`, use what has been predicted already, or else only a few events."""
         events = Events.of(flows)
         least = _least_events(emulator, events)
@@ -135,12 +135,12 @@ class EventSum:
         return so_far
 
     @classmethod
-    def _few(cls, emulator: Emulator, flows: Flows, compute: Compute, count: int) -> "EventSum":
+    def _few(cls, emulator: Emulator, flows: Flows, compute: Compute, count: int) -> EventSum:
         events = Events.of(flows, shared=False)
         batch = DRAFTS.batch(emulator, events, range(count), compute)
         return cls(emulator, events, (batch,), events.weights(flows, count), compute, DRAFTS)
 
-    def for_others(self, predictors: Sequence[Predictor]) -> list["EventSum"]:
+    def for_others(self, predictors: Sequence[Predictor]) -> list[EventSum]:
         """The same events and weights, predicted by each."""
         spans, alone = (
             [batch.span for batch in self.batches],

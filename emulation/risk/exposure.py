@@ -58,7 +58,7 @@ class Exposure:
         count: ArrayLike = 1,
         presence: ArrayLike = 1,
         noun: str = PEOPLE,
-    ) -> "Exposure":
+    ) -> Exposure:
         """At points. One value stands for them all."""
         given = (np.atleast_1d(np.asarray(each, float)) for each in (x, y, count, presence))
         x, y, count, presence = np.broadcast_arrays(*given)
@@ -72,7 +72,7 @@ class Exposure:
         count: ArrayLike = 1,
         presence: ArrayLike = 1,
         noun: str = PEOPLE,
-    ) -> "Exposure":
+    ) -> Exposure:
         """Spread evenly over each Shapely geometry. One that is no wider than a cell is a point."""
         shapes = np.asarray(shapes, object)
         west, south, east, north = shapely.bounds(shapes).T
@@ -100,7 +100,7 @@ class Exposure:
         return cls.at(x, y, count * np.concatenate(shares), presence, noun)
 
     @classmethod
-    def example(cls, zones: Sequence[Zone], grid: Grid) -> "Exposure":
+    def example(cls, zones: Sequence[Zone], grid: Grid) -> Exposure:
         """Invented people, to try the method with. Every product says that they are."""
         areas = [zone.shape for zone in zones if zone.kind == AREA]
         if not areas:
@@ -110,7 +110,7 @@ class Exposure:
         return replace(cls.over(areas, grid, EXAMPLE_COUNT), source=source, warning=warning)
 
     @classmethod
-    def of_places(cls, places: Sequence[Place]) -> "Exposure | None":
+    def of_places(cls, places: Sequence[Place]) -> Exposure | None:
         """Their populations, if any has one."""
         places = [place for place in places if place.population]
         if not places:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyproj
 import shapely
+lazy from rasterio.windows import Window
 
 from emulation import files
 from emulation.arrays import Array
@@ -131,8 +132,6 @@ def _through(transform: Any, u: Array, v: Array) -> tuple[Array, Array]:
 
 def _window(source: Any, to_grid: pyproj.Transformer, grid: Grid) -> tuple[Array, Any]:
     """The pixels about the grid, with zero for no data, and their transform."""
-    from rasterio.windows import Window  # Slow to import.
-
     left, bottom, right, top = to_grid.transform_bounds(*grid.bounds, direction="INVERSE")
     corners = np.array([left, left, right, right]), np.array([bottom, top, bottom, top])
     across, down = _through(~source.transform, *corners)

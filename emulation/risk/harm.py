@@ -35,7 +35,7 @@ class Harm:
         scenario: Scenario | None,
         method: str | None,
         vulnerability: Vulnerability | None,
-    ) -> "Harm":
+    ) -> Harm:
         """Whatever the scenario's own period, it is one year."""
         yearly = (scenario or Scenario.default(fit.ensemble)).replace(time={"years": 1.0})
         if not yearly.rated(fit.ensemble).time.flows_per_year:

@@ -6,6 +6,7 @@ import contourpy
 import numpy as np
 import shapely
 from scipy import ndimage
+lazy import rasterio.features
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
@@ -24,8 +25,6 @@ def polygonal(shape: shapely.Geometry) -> shapely.MultiPolygon:
 
 def of_cells(cells: Array, grid: Grid) -> shapely.MultiPolygon:
     """Along the edges of the cells (y, x) that are true."""
-    import rasterio.features  # Slow to import.
-
     (west, south, *_), (dx, dy) = grid.bounds, grid.step
     transform = rasterio.Affine(dx, 0, west, 0, dy, south)
     found = rasterio.features.shapes(cells.astype(np.uint8), cells, transform=transform)

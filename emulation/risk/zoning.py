@@ -64,14 +64,14 @@ class Classes:
         object.__setattr__(self, "breaks", tuple(breaks))
         object.__setattr__(self, "names", names)
 
-    def of_chances(self) -> "Classes":
+    def of_chances(self) -> Classes:
         """The same, unless a break cannot be a chance that the runs could support."""
         if not (self.breaks[0] >= LEAST_CHANCE and self.breaks[-1] < 1):
             cause = "a chance must be at least 0.000001 and below 1. Write 1% as 0.01."
             raise _refuse("classes", "breaks", cause)
         return self
 
-    def of_outputs(self) -> "Classes":
+    def of_outputs(self) -> Classes:
         """The same, unless a break cannot be a depth or any other output."""
         if self.breaks[0] < 0:
             raise _refuse("classes", "breaks", "each must be above zero.")
@@ -86,7 +86,11 @@ class Classes:
     def labels(self, label: Label | None = None, less_is_worse: bool = False) -> list[str]:
         """Of each rank's range of values. Chances need no `label`: they are per cent, or odds."""
         each = list(map(label or (_as_percent if self.breaks[0] >= 1e-3 else as_odds), self.breaks))
-        found = [f"under {each[0]}", *map("{} to {}".format, each, each[1:]), f"over {each[-1]}"]
+        found = [
+            f"under {each[0]}",
+            *map("{} to {}".format, each, each[1:], strict=False),
+            f"over {each[-1]}",
+        ]
         if label is None and self.breaks[0] <= LEAST_CHANCE:
             found[0] = one_in(0)
         return found[::-1] if less_is_worse else found
@@ -156,7 +160,7 @@ class Zonation:
             shapes = outlines.smoothed(at_least, self.grid)
         else:
             shapes = [outlines.of_cells(known & (self.ranks == rank), self.grid) for rank in ranks]
-        found = list(map(self._known, ranks, shapes))
+        found = list(map(self._known, ranks, shapes, strict=True))
         for status in list(Status)[1:]:
             shape = outlines.of_cells(self.status == status, self.grid)
             name = f"{UNKNOWN}: {status.label}"

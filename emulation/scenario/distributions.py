@@ -153,7 +153,7 @@ class Uniform(_Continuous):
             raise ValueError("give both a minimum and a maximum, or neither")
         return self
 
-    def _within(self, over: Input) -> "Uniform":
+    def _within(self, over: Input) -> Uniform:
         if self.minimum is not None:
             return self
         low, high = (0.0, over.period) if over.period else (over.low, over.high)

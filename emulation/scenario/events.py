@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr
@@ -23,9 +22,7 @@ from emulation.scenario.distributions import Independent, Uniform, marginal_of
 from emulation.scenario.model import Scenario
 from emulation.scenario.relation import Relation
 from emulation.scenario.vent import MappedVent, vent_points
-
-if TYPE_CHECKING:
-    from emulation.scenario.flows import Flows
+lazy from emulation.scenario.flows import Flows
 
 # Weights may leave shared events worth this share of as many of a scenario's own: for one input,
 # and for all together. Even steps round a circle integrate so well that it can afford less.
@@ -60,7 +57,7 @@ class _Tails:
     high: float = 0.0
 
     @classmethod
-    def of(cls, influence: Influence, share: float) -> "_Tails":
+    def of(cls, influence: Influence, share: float) -> _Tails:
         """More for an input that matters more, and most on the side where flows spread further."""
         total = _MOST_IN_TAILS * share ** (1 / 3)
         side = 0.0 if influence.over.period else max(min(5 * influence.widens, 0.9), -0.9)
@@ -187,7 +184,7 @@ class Events:
     draws: tuple[_Draw, ...]
 
     @classmethod
-    def of(cls, flows: "Flows", *, shared: bool = True) -> "Events":
+    def of(cls, flows: Flows, *, shared: bool = True) -> Events:
         """Unless `shared`, every input is drawn from its own distribution."""
         tails = _tails_by_input(flows)
         wide = _wide_inputs(flows, tails) if shared else {}
@@ -220,7 +217,7 @@ class Events:
         values = _drawn(self, span.stop)[0]
         return {name: column[span.start :] for name, column in values.items()}
 
-    def weights(self, flows: "Flows", count: int) -> Array:
+    def weights(self, flows: Flows, count: int) -> Array:
         """What makes the first events stand for the flows, up to a constant."""
         _, weights, bins = _drawn(self, count)
         for draw, chosen in bins.items():
@@ -252,7 +249,7 @@ def _drawn(events: Events, count: int) -> tuple[Values, Array, dict[_Wide, Array
     return _draw(events, _cube(count, events.dimensions), {})
 
 
-def conditional(flows: "Flows", given: Values) -> tuple[Values, Array]:
+def conditional(flows: Flows, given: Values) -> tuple[Values, Array]:
     """A few flows for each of some values of some inputs, with the others left to the scenario.
 
     Returns all their inputs, a value's flows together, and the weights of one value's flows.
@@ -282,7 +279,7 @@ def _scatter(relation: Relation, over: Input, given: Input) -> float:
     return float(np.ptp(over.to_unit(ends).clip(0, 1), axis=0).max())
 
 
-def _tails_by_input(flows: "Flows") -> dict[str, _Tails]:
+def _tails_by_input(flows: Flows) -> dict[str, _Tails]:
     """By each input's share of the influence that the scenario leaves to chance.
 
     That must not depend on what a slider moves, or the events could not be shared.
@@ -298,7 +295,7 @@ def _tails_by_input(flows: "Flows") -> dict[str, _Tails]:
     return {each.over.name: _Tails.of(each, share) for each, share in pairs}
 
 
-def _wide_inputs(flows: "Flows", tails: dict[str, _Tails]) -> dict[str, _Wide]:
+def _wide_inputs(flows: Flows, tails: dict[str, _Tails]) -> dict[str, _Wide]:
     """In order of influence, those whose weights leave the shared events worth enough."""
     usual = Scenario.default(flows.ensemble).distributions
     wide: dict[str, _Wide] = {}

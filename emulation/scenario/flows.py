@@ -71,7 +71,7 @@ class Flows:
     scenario: Scenario
 
     @classmethod
-    def of(cls, ensemble: Ensemble, scenario: Scenario | None) -> "Flows":
+    def of(cls, ensemble: Ensemble, scenario: Scenario | None) -> Flows:
         """Refuses a scenario that the runs cannot speak to, as one with over half outside them."""
         whole = (scenario or Scenario.default(ensemble)).completed(ensemble)
         given = whole.distributions.items()

@@ -23,12 +23,12 @@ class Marginal:
     edges: Array | None = None
 
     @classmethod
-    def discrete(cls, over: Input, values: Array, weights: Array) -> "Marginal":
+    def discrete(cls, over: Input, values: Array, weights: Array) -> Marginal:
         """From physical values."""
         return cls(over, over.to_unit(values), weights / weights.sum())
 
     @classmethod
-    def round_the_turn(cls, over: Input, edges: Array, mass: Array) -> "Marginal":
+    def round_the_turn(cls, over: Input, edges: Array, mass: Array) -> Marginal:
         """From intervals of physical values, for an input that has a period."""
         unit = over.to_unit((edges[1:] + edges[:-1]) / 2)
         return cls(over, unit, mass / mass.sum(), (edges - over.low) / (over.high - over.low))

@@ -22,6 +22,7 @@ from emulation.scenario.kinds import Distribution, Vent
 from emulation.scenario.rates import Time
 from emulation.scenario.section import Section, Weight, validated
 from emulation.scenario.vent import MappedVent, NormalVent
+lazy from emulation.scenario.vent_file import vent_table
 
 MAX_BYTES = 1_000_000
 DESIGN_RANGES = "The design's own ranges"
@@ -75,7 +76,7 @@ class Scenario(Section):
         return {**tables, **laid_out(tables["inputs"])}
 
     @model_validator(mode="after")
-    def _one_vent(self) -> "Scenario":
+    def _one_vent(self) -> Scenario:
         if self.vent and (twice := set(self.vent.inputs) & set(self.distributions)):
             raise ValueError(f"Keep only one of [vent] and [{table_of(min(twice))}]")
         return self
@@ -83,7 +84,7 @@ class Scenario(Section):
     @classmethod
     def from_toml(
         cls, text: str, name: str = "The scenario", folder: Path | None = None
-    ) -> "Scenario":
+    ) -> Scenario:
         """A vent's `file` is looked for in `folder`. With no folder, no file may be named."""
         try:
             values = tomllib.loads(text)
@@ -102,7 +103,7 @@ class Scenario(Section):
             raise InputError(f"{name} is not a valid TOML scenario: {error}.") from error
 
     @classmethod
-    def open(cls, path: files.PathLike) -> "Scenario":
+    def open(cls, path: files.PathLike) -> Scenario:
         """Read a scenario file."""
         return cls.from_toml(files.read_text(path, MAX_BYTES), str(path), Path(path).parent)
 
@@ -123,7 +124,7 @@ class Scenario(Section):
         """By the input's name, less any that `vent` describes."""
         return by_input(dict(self))
 
-    def replace(self, **changes: Any) -> "Scenario":
+    def replace(self, **changes: Any) -> Scenario:
         """A copy with other tables, which may be given as dicts.
 
         `inputs` changes those that it names. It takes the place of `vent` for them, and `vent`
@@ -145,7 +146,7 @@ class Scenario(Section):
             return new
         return new.with_rate_of(self)
 
-    def with_rate_of(self, other: "Scenario") -> "Scenario":
+    def with_rate_of(self, other: Scenario) -> Scenario:
         """With another's rate, if it has one, carried to these flows."""
         given = other.time.as_given(other.volume)
         if given is None:
@@ -154,7 +155,7 @@ class Scenario(Section):
         return self.model_copy(update={"time": time.carrying(given, self.volume)})
 
     @classmethod
-    def presets(cls, ensemble: Ensemble) -> dict[str, "Scenario"]:
+    def presets(cls, ensemble: Ensemble) -> dict[str, Scenario]:
         """The ensemble's own scenarios, the default first, and last that of its design ranges."""
         if ensemble not in _PRESETS:
             ranges = _design_ranges(ensemble).replace(h_crit=ensemble.usual_threshold)
@@ -167,19 +168,19 @@ class Scenario(Section):
         return dict(_PRESETS[ensemble])
 
     @classmethod
-    def default(cls, ensemble: Ensemble) -> "Scenario":
+    def default(cls, ensemble: Ensemble) -> Scenario:
         """The first of `presets`."""
         return next(iter(cls.presets(ensemble).values()))
 
-    def _with(self, distributions: Mapping[str, Distribution], **others: Any) -> "Scenario":
+    def _with(self, distributions: Mapping[str, Distribution], **others: Any) -> Scenario:
         tables = dict.fromkeys(_TABLES.values()) | laid_out(distributions)
         return self.model_copy(update=tables | others)
 
-    def without(self, names: Any) -> "Scenario":
+    def without(self, names: Any) -> Scenario:
         """With no distribution for the named inputs."""
         return self._with({n: each for n, each in self.distributions.items() if n not in names})
 
-    def filled(self, default: "Scenario") -> "Scenario":
+    def filled(self, default: Scenario) -> Scenario:
         """With what it leaves out, but for `time`, taken from another."""
         ours = self.distributions
         vent = self.vent or default.vent
@@ -191,7 +192,7 @@ class Scenario(Section):
         h_crit = default.h_crit if self.h_crit is None else self.h_crit
         return self._with(theirs | ours, vent=vent, h_crit=h_crit)
 
-    def rated(self, ensemble: Ensemble) -> "Scenario":
+    def rated(self, ensemble: Ensemble) -> Scenario:
         """With all that it leaves out filled in, and with its own rate or else the default's."""
         presets = Scenario.presets(ensemble)
         default = next(iter(presets.values()))
@@ -202,7 +203,7 @@ class Scenario(Section):
         given = given.model_copy(update={"volume": given.volume or default.volume})
         return whole.model_copy(update={"time": self.time.carrying(given, whole.volume)})
 
-    def completed(self, ensemble: Ensemble) -> "Scenario":
+    def completed(self, ensemble: Ensemble) -> Scenario:
         """`rated`, and refused if it has a period but no rate."""
         whole = self.rated(ensemble)
         if whole.time.years and not whole.time.flows_per_year:
@@ -247,8 +248,6 @@ _PRESETS = WeakKeyDictionary[Ensemble, dict[str, Scenario]]()
 
 
 def _vent_file(folder: Path | None, name: str) -> dict[str, Any]:
-    from emulation.scenario.vent_file import vent_table  # It needs the raster readers.
-
     if folder is None:
         raise InputError("its vent names a file, which cannot be read from here.")
     return vent_table(folder / name)

@@ -56,7 +56,7 @@ class Time(Section):
             return self.given
         return GivenRate(flows_per_year=rate, volume=volume)
 
-    def carrying(self, given: GivenRate, volume: Distribution | None) -> "Time":
+    def carrying(self, given: GivenRate, volume: Distribution | None) -> Time:
         """With a given rate carried to the flows of `volume`."""
         remembered = None if given.volume == volume else given
         return self.model_copy(update={"flows_per_year": given.of(volume), "given": remembered})

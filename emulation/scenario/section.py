@@ -1,7 +1,7 @@
 """The tables of a scenario file, and the one line that says what is wrong with one."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -10,8 +10,6 @@ from emulation.errors import FieldError
 Number = Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]
 Positive = Annotated[float, Field(strict=True, gt=0, le=1e30)]
 Weight = Annotated[float, Field(strict=True, ge=0, le=1e30)]
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Section(BaseModel):
@@ -45,7 +43,7 @@ def _located(problem: Mapping[str, Any]) -> str:
     return f"{where}: {cause[0].lower()}{cause[1:]}" if where else cause
 
 
-def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) -> Model:
     """Build a model, or say in one line what is wrong with the values."""
     try:
         return model.model_validate(values)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+lazy import shapely
 
 from emulation.arrays import Array
 from emulation.ensemble.familiar import VENT
@@ -63,8 +64,6 @@ class Area(Section):
 
     def _triangles(self) -> Array:
         """(triangles, corners, 2)."""
-        import shapely  # Only polygons need it.
-
         whole = shapely.make_valid(shapely.Polygon(self.polygon), method="structure")
         parts = shapely.get_parts(shapely.constrained_delaunay_triangles(whole))
         return shapely.get_coordinates(parts).reshape(-1, 4, 2)[:, :3]

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import panel as pn
 
 from dashboard.app.controls.custom import STYLESHEETS, Slider
 from dashboard.app.store import Store
 
-Widget = TypeVar("Widget")
 Edit = Callable[[Any], None]
 
 _DISPLAYING = ContextVar("displaying", default=False)
@@ -37,7 +36,7 @@ def display(widget: Any, value: Any, **others: Any) -> None:
         _DISPLAYING.reset(token)
 
 
-def edited(widget: Widget, edit: Edit) -> Widget:
+def edited[Widget](widget: Widget, edit: Edit) -> Widget:
     """The same widget, which calls `edit` with each value that the visitor gives it."""
 
     def changed(event: Any) -> None:

@@ -30,7 +30,7 @@ class Update:
     more: bool = False
     draft: bool = False
 
-    def __add__(self, other: "Update") -> "Update":
+    def __add__(self, other: Update) -> Update:
         return Update(
             [*self.steps, *other.steps],
             self.problem or other.problem,

@@ -37,9 +37,7 @@ class _Window:
     hasty: bool
 
     @classmethod
-    def of(
-        cls, grid: Grid, extent: Bounds | None, panel: tuple[int, int], hasty: bool
-    ) -> "_Window":
+    def of(cls, grid: Grid, extent: Bounds | None, panel: tuple[int, int], hasty: bool) -> _Window:
         whole, asked = np.reshape(grid.bounds, (2, 2)), np.reshape(extent or grid.bounds, (2, 2))
         pixel = (np.ptp(asked, axis=0) / panel).max()
         part = whole

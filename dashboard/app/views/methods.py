@@ -173,7 +173,7 @@ class MethodsView(View):
     def _charts(self, values: Table, design: tuple[float, ...], found: Predictive | None) -> Update:
         charts = example_charts(EXAMPLES[values["example"]], design, _emulator(values), found)
         update = Update([lambda: setattr(self, "_drawn", list(design))])
-        return sum(map(ChartPane.make, self._panes, charts), update)
+        return sum(map(ChartPane.make, self._panes, charts, strict=False), update)
 
     def blank(self, settings: Settings) -> Update:
         """The points stay, so that they can be dragged to where they will do."""

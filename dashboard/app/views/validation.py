@@ -43,7 +43,7 @@ class _Scored:
     errors: Frame
 
     @classmethod
-    def of(cls, held: Validation) -> "_Scored":
+    def of(cls, held: Validation) -> _Scored:
         errors, ensemble = held.error_map(), held.ensemble
         values, status = errors["rmspe"].to_numpy(), errors["status"].to_numpy()
         method, scale = held.method, error_scale(ensemble)

@@ -70,7 +70,7 @@ class Folder:
     numbered_from: int | None = None
 
     @classmethod
-    def open(cls, root: Path, pattern: str | None, reading: Reading, rows: int) -> "Folder":
+    def open(cls, root: Path, pattern: str | None, reading: Reading, rows: int) -> Folder:
         """For a table of so many `rows`. The root may be the one file of bands itself."""
         stack = root.suffix.lower() in (".tif", ".tiff") and root.is_file()
         paths = [Path(root.name)] if stack else results.find_results(root, pattern)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import rasterio
 
 from emulation import files
 from emulation.ensemble.geometry import Grid
@@ -26,8 +27,6 @@ def sidecars(path: Path) -> list[Path]:
 @contextmanager
 def opened(path: Path, driver: str) -> Iterator[Any]:
     """As rasterio opens it, by that driver alone."""
-    import rasterio  # Slow to import.
-
     try:
         with warnings.catch_warnings(action="ignore"), rasterio.open(path, driver=driver) as source:
             yield source

@@ -105,7 +105,7 @@ class Points:
     @classmethod
     def read(
         cls, content: bytes, name: str, grid: Grid, encoding: str | None, most: int, what: str
-    ) -> "Points":
+    ) -> Points:
         """In the grid's coordinates. More than `most` of `what` the rows are is refused."""
         position = re.compile("|".join([_LATITUDE, _LONGITUDE, _X, _Y, _BOTH]))
         table = Table.read(
@@ -144,7 +144,7 @@ def read_places(
     points = Points.read(content, name, grid, encoding, MAX_PLACES, "places")
     table, x, y = points.table, points.x.tolist(), points.y.tolist()
     names = _names(table, points.columns)
-    places = map(Place, names, x, y, _label_only(table), _populations(table))
+    places = map(Place, names, x, y, _label_only(table), _populations(table), strict=True)
     notes = [points.note]
     if len(named(table.header, PEOPLE)) > 1:
         notes.append(f"{name} has several columns of people, so none is used. Keep one.")

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import compress, islice
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+lazy import openpyxl
 
 from emulation import files
 from emulation.arrays import Array
@@ -27,9 +27,6 @@ _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 # No locale reads these another way. Nearly every number is one, and they are quick to tell.
 _PLAIN = re.compile(r"-?\d+(?:\.(?:\d\d?|\d{4,}(?:e[+-]\d+)?))?", re.ASCII)
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
-
-
-Value = TypeVar("Value")
 
 
 def _flattened(heading: str) -> str:
@@ -91,7 +88,7 @@ class Table:
     row_word: str = "line"  # What a message calls a row.
 
     @classmethod
-    def of_attributes(cls, name: str, table: pd.DataFrame) -> "Table":
+    def of_attributes(cls, name: str, table: pd.DataFrame) -> Table:
         """A vector file's, so that they are read by the same rules."""
         cells = [list(map(_cell, table[column].astype(object))) for column in table]
         rows = [[column[row] for column in cells] for row in range(len(table))]
@@ -100,7 +97,7 @@ class Table:
     @classmethod
     def read(
         cls, content: bytes, name: str, expected: Callable[[str], bool], encoding: str | None = None
-    ) -> "Table | None":
+    ) -> Table | None:
         """The header is the first row with an `expected` heading, so titles may precede it."""
         for separator, rows in _splittings(content, name, encoding):
             if len(rows) > MAX_ROWS:
@@ -115,7 +112,7 @@ class Table:
     @classmethod
     def _checked(
         cls, name: str, header: list[str], body: list[tuple[int, list[str]]], separator: str | None
-    ) -> "Table":
+    ) -> Table:
         if separator == " " and header[0] == "#":  # As numpy.savetxt writes it.
             header = header[1:]
         if body and (units := _units_in(body[0][1])):
@@ -135,7 +132,7 @@ class Table:
         rows = [(row + [""] * width)[:width] for _, row in body]
         return cls(name, header[:width], rows, [line for line, _ in body], separator)
 
-    def select(self, wanted: Sequence[bool]) -> "Table":
+    def select(self, wanted: Sequence[bool]) -> Table:
         """Some of its rows."""
         rows, lines = list(compress(self.rows, wanted)), list(compress(self.lines, wanted))
         return replace(self, rows=rows, lines=lines)
@@ -184,7 +181,7 @@ class Table:
             raise ValueError("is not a number" if text else "is empty")
         return float(text)
 
-    def parsed(self, column: int, parse: Callable[[str], Value]) -> list[Value]:
+    def parsed[Value](self, column: int, parse: Callable[[str], Value]) -> list[Value]:
         """A column's values. What `parse` raises is reported with the cell's line."""
         values = []
         for line, text in zip(self.lines, self.text(column), strict=True):
@@ -253,8 +250,6 @@ def _cell(value: object) -> str:
 
 
 def _sheets(content: bytes, name: str) -> list[list[list[str]]]:
-    import openpyxl  # Slow to import.
-
     try:
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         return [

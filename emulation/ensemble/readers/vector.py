@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyproj
 import shapely
+lazy import pyogrio
 
 from emulation import files
 from emulation.arrays import Array
@@ -97,8 +98,6 @@ def _sources(path: Path) -> list[Any]:
 
 def layers(path: Path, most: int, what: str = "shapes") -> Iterator[Layer]:
     """Those that have shapes. More than `most` in all are refused before they are read."""
-    import pyogrio  # Slow to import.
-
     files.check_readable(path, MAX_BYTES)
     left = most
     try:
@@ -124,6 +123,4 @@ def layers(path: Path, most: int, what: str = "shapes") -> Iterator[Layer]:
 
 
 def _with_shapes(source: str) -> list[int]:
-    import pyogrio
-
     return [index for index, (_, kind) in enumerate(pyogrio.list_layers(source)) if kind]

@@ -1,2 +1,0 @@
-from .notebook import explore as explore
-from .notebook import plot as plot
