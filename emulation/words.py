@@ -1,6 +1,6 @@
 """Numbers and lists as people read them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 # No ensemble could support a ceiling lower than this.
 LEAST_CHANCE = 1e-6
@@ -41,6 +41,12 @@ def some(items: Collection[object], most: int = 10) -> str:
     """The first few items, and how many more there are."""
     named = ", ".join(map(str, list(items)[:most]))
     return f"{named} and {len(items) - most} more" if len(items) > most else named
+
+
+def listed(items: Sequence[object]) -> str:
+    """Such as "a, b and c"."""
+    *first, last = map(str, items)
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def rounded(value: float) -> str:

@@ -13,6 +13,7 @@ from emulation.ensemble.design import Design
 from emulation.ensemble.geometry import Grid
 from emulation.ensemble.planning import space_filling
 from emulation.ensemble.quantity import Quantity
+from emulation.scenario.outlook import Outlook
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "dashboard.cli"]
@@ -101,3 +102,12 @@ def start(*arguments, cache=None, **options):
     }
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], env=environment, text=True, **options)
+
+
+def share_outside(ensemble, scenario):
+    (stream,) = Outlook.of(ensemble, scenario).streams
+    return stream.members.share_outside
+
+
+def uncertain(p05, p50, p95):
+    return {"p05": p05, "p50": p50, "p95": p95}

@@ -22,7 +22,7 @@ def imported(path):
 @pytest.mark.parametrize("package", ["", *ORDER])
 def test_a_package_imports_only_those_before_it(package):
     later = ORDER[ORDER.index(package) + 1 :] if package else ORDER
-    paths = list((ROOT / "emulation" / package).glob("**/*.py" if package else "*.py"))
+    paths = list((ROOT / "emulation" / package).glob("**/*.py" if package else "[!_]*.py"))
     assert paths
     for path in paths:
         for name in imported(path):

@@ -15,8 +15,8 @@ from dashboard.app.workspace import Workspace
 from dashboard.products import Comparison, Probability
 from emulation import InputError, Scenario
 from emulation.hazard.causes import chosen_inputs
-from emulation.scenario.model import by_input
 from emulation.scenario.section import validated
+from emulation.scenario.tables import by_input
 
 MAX_BYTES = 1_000_000
 MAX_CORNERS = 20_000  # Of the zones that a link holds.

@@ -14,9 +14,9 @@ from emulation.ensemble.geometry import Place
 from emulation.ensemble.readers.places import MAX_PLACES
 from emulation.ensemble.zones import MAX_ZONES
 from emulation.grid.methods import METHODS
-from emulation.scenario.model import by_input, laid_out
 from emulation.scenario.rates import Time
 from emulation.scenario.section import Number, Section, validated
+from emulation.scenario.tables import by_input, laid_out
 
 Table = dict[str, Any]
 MAX_SKETCH = 500

@@ -19,7 +19,7 @@ from emulation import Fit, Scenario, files, hazard
 from emulation.grid import summaries
 from emulation.grid.tasks import Compute
 from emulation.risk import Exposure
-from emulation.scenario.flows import Flows
+from emulation.scenario.outlook import Outlook
 
 _SERVER = "the server"  # It never releases a job.
 _scenery = lru_cache(maxsize=32)(Scenery)
@@ -52,7 +52,7 @@ class Workspace:
         ensemble = fit.ensemble
         return cls(
             replace(fit, on_demand=True, compute=Compute()),
-            Flows.of(ensemble, scenario).scenario if scenario else Scenario.default(ensemble),
+            Outlook.of(ensemble, scenario).scenario if scenario else Scenario.default(ensemble),
             fit.default_method,
             relief or copernicus.cached(ensemble.grid),
             test_runs,

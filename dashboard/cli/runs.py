@@ -15,7 +15,7 @@ from emulation.ensemble.importing import Options, import_runs
 from emulation.ensemble.readers.coastline import read_coastline
 from emulation.ensemble.readers.coordinates import parse_point
 from emulation.ensemble.summary import describe
-from emulation.scenario.flows import Flows
+from emulation.scenario.outlook import Outlook
 from emulation.words import symbol
 lazy from emulation.ensemble.planning import space_filling
 lazy from emulation.hazard.proposals import next_runs
@@ -60,7 +60,7 @@ class Attachments:
         )
         for name, scenario in Scenario.presets(ensemble).items() if scenarios else ():
             try:
-                Flows.of(ensemble, scenario)
+                Outlook.of(ensemble, scenario)
             except InputError as error:
                 raise InputError(f"The scenario {name}: {error}") from error
         return ensemble

@@ -57,6 +57,10 @@ class ClassedProduct(MapProduct):
         attrs = {"long_name": f"-1: unknown, not safe; {meanings}"}
         return data.assign(fit.ensemble.grid.dataset({"class": (("y", "x"), values, attrs)}, {}))
 
+    def frames(self, data: xr.Dataset, ensemble: Ensemble) -> list[Frame]:
+        """An uncertain scenario's percentiles are for files of numbers. A picture has its mean."""
+        return super().frames(data.drop_vars(["low", "high"], errors="ignore"), ensemble)
+
     def frame(self, data: xr.Dataset, name: str, ensemble: Ensemble) -> Frame:
         frame = super().frame(data, name, ensemble)
         if not self.classes:

@@ -11,7 +11,7 @@ from dashboard.layers.chart import Axis, Chart, areas, band, dots, lines, shape
 from dashboard.layers.palette import EVACUATED_COLOUR, NOW_COLOUR
 from dashboard.products.at_risk import ExposedProduct
 from emulation import Ensemble, Fit, Scenario, risk
-from emulation.hazard.outcomes import noted
+from emulation.hazard.provenance import noted
 from emulation.risk.loss import EVACUATED, NOW
 from emulation.words import LEAST_CHANCE, capitalised
 

@@ -3,12 +3,13 @@
 from emulation.hazard.causes import disaggregation, threshold_volume
 from emulation.hazard.entering import reach, zones
 from emulation.hazard.maps import change, comparison, confidence, height, probability, single_flow
-from emulation.hazard.sites import hazard_curve, over_time, places
+from emulation.hazard.sites import contributions, hazard_curve, over_time, places
 
 __all__ = [
     "change",
     "comparison",
     "confidence",
+    "contributions",
     "disaggregation",
     "hazard_curve",
     "height",

@@ -59,10 +59,11 @@ class Batch:
         return self.rows.nbytes + self.cells.nbytes + _OVERHEAD_BYTES
 
     def add(self, weights: Array, tiles: Array, levels: Array, shift: float, out: Array) -> None:
-        """Add its events' share of a sum, given the `weights` of all the events."""
+        """Add its events' share of a sum, given the `weights` (events, members) of them all."""
         arrays = self.first_row, self.event, self.rows, self.cells
         own = weights[self.span.start : self.span.stop]
-        exceedance.integrate(*arrays, own, tiles, levels, np.float32(shift), out)
+        integrate = exceedance.integrate if own.shape[1] == 1 else exceedance.integrate_many
+        integrate(*arrays, own, tiles, levels, np.float32(shift), out)
 
     def ceilings(self) -> Array:
         """Of each tile: the level that none of its cells could pass."""

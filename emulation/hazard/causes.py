@@ -14,14 +14,17 @@ from emulation.ensemble.model import Ensemble
 from emulation.ensemble.zones import Zone
 from emulation.errors import InputError
 from emulation.grid.fit import Fit
+from emulation.grid.predictor import Predictor
 from emulation.grid.response import Prediction
-from emulation.hazard.answers import Answers, about_site, answers
+from emulation.hazard.answers import Survey, about_site
+from emulation.hazard.forecast import Forecast
 from emulation.hazard.locating import Site, find_site
-from emulation.hazard.outcomes import Emulated, emulated
-from emulation.scenario.events import Events, Values, conditional
+from emulation.scenario.events import Values, conditional, sample
 from emulation.scenario.model import Scenario
 
 _EVENTS = 8192
+# How many of a stream's members stand for its doubts: in a sample, and for each point of a search.
+_MEMBERS_SAMPLED, _MEMBERS_SEARCHED = 32, 4
 _BINS = (20, 24)
 _SCAN, _HALVINGS = 17, 5
 _ACROSS = 48
@@ -42,44 +45,50 @@ def chosen_inputs(ensemble: Ensemble, names: Sequence[str] | None) -> tuple[Inpu
 class _Site:
     """One site's emulator, which is quick enough to ask about flows that no map needs."""
 
-    outcomes: Emulated
+    forecast: Forecast
     place: Place | Zone
-    answers: Answers
+    survey: Survey
 
     @classmethod
     def of(cls, fit: Fit, scenario: Scenario | None, site: Site, method: str | None) -> _Site:
         place = find_site(fit.ensemble, site)
-        found = emulated(fit, scenario, method)
-        return cls(found, place, answers(found, [place]))
+        forecast = Forecast.emulated(fit, scenario, method)
+        return cls(forecast, place, Survey(forecast, [place]))
+
+    @property
+    def _predictor(self) -> tuple[Predictor, int]:
+        return self.survey.any.predictor(self.forecast.emulator, self.forecast.fit.compute)
 
     @property
     def has_answer(self) -> bool:
-        return self.answers.predictor(self.outcomes)[1] >= 0
+        return self._predictor[1] >= 0
 
     def chances(self, values: Values) -> Array:
         """Of passing h_crit in each of some flows; NaN if the site has no answer."""
-        predictor, position = self.answers.predictor(self.outcomes)
+        predictor, position = self._predictor
         points = predictor.points(values)
         if position < 0:
             return np.full(len(points), np.nan)
         cell, response = predictor.one_cell(position), predictor.response.part(np.array([position]))
 
         def chance(some: Array) -> Array:
-            return Prediction(response, cell.latent(some)).p_worse(self.outcomes.flows.h_crit)[:, 0]
+            return Prediction(response, cell.latent(some)).p_worse(self.forecast.outlook.h_crit)[
+                :, 0
+            ]
 
         parts = np.array_split(points, -(-len(points) // _POINTS_AT_ONCE))
-        return np.concatenate(self.outcomes.fit.compute.map(chance, parts))
+        return np.concatenate(self.forecast.fit.compute.map(chance, parts))
 
     def chances_given(self, given: Values) -> Array:
         """The same, with the inputs that are not given left to the scenario."""
         shape = np.broadcast_shapes(*(column.shape for column in given.values()))
         flat = {name: np.broadcast_to(column, shape).ravel() for name, column in given.items()}
-        values, weights = conditional(self.outcomes.flows, flat)
+        values, weights = conditional(self.forecast.outlook.mixture(_MEMBERS_SEARCHED), flat)
         return self.chances(values).reshape(*shape, -1) @ weights
 
     def attrs(self, title: str) -> dict[str, Any]:
-        attrs = self.outcomes.attrs(title) | {"status": self.answers.statuses[0]}
-        return about_site(self.place, self.outcomes, attrs)
+        attrs = self.forecast.attrs(title) | {"status": self.survey.any.statuses[0]}
+        return about_site(self.place, self.forecast, attrs)
 
 
 def _coordinate(over: Input, unit: Array) -> tuple[str, Array, dict[str, str]]:
@@ -117,19 +126,16 @@ def disaggregation(
     """
     chosen = chosen_inputs(fit.ensemble, inputs)
     spot = _Site.of(fit, scenario, site, method)
-    flows = spot.outcomes.flows
-    events = Events.of(flows, shared=False)
-    values = dict(events.values(range(_EVENTS)))
+    values, weights = sample(spot.forecast.outlook.mixture(_MEMBERS_SAMPLED), _EVENTS)
     binned = [_bins(over, values[over.name], n) for over, n in zip(chosen, _BINS, strict=False)]
     parts = np.zeros([len(centres) for _, centres, _ in binned])
     np.add.at(
         parts,
         tuple(index for index, _, _ in binned),
-        events.weights(flows, _EVENTS) * spot.chances(values),
+        weights * spot.chances(values),
     )
     if spot.has_answer:
-        total = spot.answers.chances(np.array([flows.h_crit]))[0]
-        parts *= flows.scenario.over_period(total) / max(parts.sum(), 1e-300)
+        parts *= spot.forecast.mean(spot.survey.passing) / max(parts.sum(), 1e-300)
     else:
         parts[:] = np.nan
     coords = {}
@@ -191,13 +197,13 @@ def threshold_volume(
     mildest = np.where(np.isnan(first), none, _coordinate(along, first)[1])
     variables = {
         along.column: (list(coords), mildest if across else mildest[:, 0], {"units": along.unit}),
-        f"run_{quantity.name}": ("run", spot.answers.runs(), {"units": quantity.unit}),
+        f"run_{quantity.name}": ("run", spot.survey.any.runs(), {"units": quantity.unit}),
     }
     for over in chosen:
         values = over.on_first_turn(ensemble.design.values[over.name])
         variables[f"run_{over.column}"] = ("run", values, {"units": over.unit})
     extreme = "Smallest" if rises else "Largest"
-    hazard = quantity.describe(spot.outcomes.flows.h_crit)
+    hazard = quantity.describe(spot.forecast.outlook.h_crit)
     attrs = spot.attrs(f"{extreme} {along.label} that brings {hazard} to {spot.place.name}")
     data = xr.Dataset(variables, coords | {"run": ensemble.run_ids}, attrs | {"extreme": extreme})
     return data.sortby([over.column for over in across]) if across else data

@@ -13,10 +13,12 @@ from emulation.ensemble.zones import AREA, POINTS, ROAD, Zone, combined, notes_o
 from emulation.errors import InputError
 from emulation.grid.fit import Fit
 from emulation.grid.summaries import Ranked
-from emulation.hazard.answers import InZones, about_site
+from emulation.hazard.answers import Survey, about_site
+from emulation.hazard.forecast import Forecast, ShapeRange
 from emulation.hazard.locating import find_zone
-from emulation.hazard.outcomes import Outcomes, ShapeRange, envelope, envelope_note, noted, outcomes
-from emulation.hazard.sites import BOUNDS, table_of_sites
+from emulation.hazard.outcomes import Outcomes
+from emulation.hazard.provenance import noted
+from emulation.hazard.sites import table_of_sites
 from emulation.scenario.model import Scenario
 
 SHARES = np.array([0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
@@ -48,11 +50,16 @@ def zones(
     wanted = chosen_zones(fit.ensemble, zones)
     if not wanted:
         raise InputError("This ensemble has no zones. Add some.")
-    found = outcomes(fit, scenario, method).with_shapes(shape_range)
-    every = [InZones(each, wanted) for each in found]
-    table, entered = table_of_sites(every, shape_range)
-    ground, size = every[0].ground, np.array([zone.size for zone in wanted])
-    covered = ground.mean(np.nan_to_num(found[0].at(ground.known.cell, found[0].flows.h_crit)))
+    forecast = Forecast.of(fit, scenario, method, shape_range)
+    survey = Survey(forecast, wanted)
+    table = table_of_sites(survey)
+    ground, size = survey.any.ground, np.array([zone.size for zone in wanted])
+
+    def reaching(outcomes: Outcomes, shift: float) -> Array:
+        return np.nan_to_num(outcomes.at(ground.known.cell, outcomes.h_crit, shift))
+
+    covered = ground.mean(forecast.mean(reaching, counted=True))
+    entered = forecast.mean(survey.passing, counted=True)
     share = covered / np.where(entered > 0, entered, np.nan)
     columns = {
         "kind": [zone.kind for zone in wanted],
@@ -90,28 +97,26 @@ def reach(
     A share of 0 stands for any of it. One that no run covered is NaN: unknown, not impossible.
     """
     zone = find_zone(fit.ensemble, zone) if isinstance(zone, str) else zone
-    every = outcomes(fit, scenario, method).with_shapes(shape_range)
-    flows, spread = every[0].flows, _spread_over(zone, fit.ensemble)
-    threshold = np.array([flows.h_crit])
+    forecast = Forecast.of(fit, scenario, method, shape_range)
+    survey, spread = Survey(forecast, [zone]), _spread_over(zone, fit.ensemble)
 
-    def chances(found: Outcomes, shift: float) -> Array:
-        entered = InZones(found, [zone]).chances(threshold, shift)[0]
-        covered = found.of_summaries([spread])[0](threshold, shift)[:, 0]
-        return np.append(entered, np.minimum(falling(covered), entered))
+    def chances(outcomes: Outcomes, shift: float) -> Array:
+        entered = survey.passing(outcomes, shift)
+        covered = outcomes.of_summaries([spread])[0](np.array([outcomes.h_crit]), shift)[:, 0]
+        return np.vstack([entered, np.minimum(falling(covered), entered)])
 
-    bounds = flows.scenario.over_period(envelope(chances, every))
-    variables = {name: ("share", values) for name, values in zip(BOUNDS, bounds, strict=True)}
+    bounds = forecast.bounded(chances).bounds()
+    variables = {name: ("share", values) for name, values in bounds.items()}
     shares = np.append(0, SHARES)
     variables["size"] = "share", shares * zone.size
-    hazard, period = (
-        flows.ensemble.quantity.describe(flows.h_crit),
-        flows.scenario.describe_period(),
+    hazard = fit.ensemble.quantity.describe(forecast.outlook.h_crit)
+    period = forecast.outlook.scenario.describe_period()
+    attrs = forecast.attrs(
+        f"How much of {zone.name} is covered by {hazard}, {period}", bounded=True
     )
-    title = f"How much of {zone.name} is covered by {hazard}, {period}"
-    attrs = noted(every[0].attrs(title), envelope_note(flows, shape_range, [every[0].method]))
     attrs |= {
-        "status": InZones(every[0], [zone]).statuses[0],
+        "status": survey.any.statuses[0],
         "measure": _MEASURES[zone.kind],
         "size_unit": _UNITS[zone.kind],
     }
-    return xr.Dataset(variables, {"share": shares}, about_site(zone, every[0], attrs))
+    return xr.Dataset(variables, {"share": shares}, about_site(zone, forecast, attrs))

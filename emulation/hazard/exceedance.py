@@ -101,33 +101,75 @@ def pack(
         rows[row, SHARPNESS] /= amplitude[event]
 
 
+@njit(inline="always", fastmath=True)
+def _passing(
+    rows: Array, cells: Array, row: np.uintp, lane: int, level: np.float32, shift: np.float32
+) -> np.float32:
+    z = rows[row, SCORE] * np.float32(cells[row, SCORE, lane]) + shift
+    return normal_cdf(z - level * rows[row, SHARPNESS] * np.float32(cells[row, SHARPNESS, lane]))
+
+
+@njit(inline="always", fastmath=True)
+def _rows_to_sum(
+    first_row: Array, rows: Array, tile: int, level: Array, shift: np.float32
+) -> tuple[int, int]:
+    """A tile's rows come in falling order of their ceiling, so those under every level end it."""
+    start, stop = first_row[tile], first_row[tile + 1]
+    if shift > 0:
+        return start, stop
+    lowest, end = level.min(), start
+    while end < stop and rows[end, CEILING] >= lowest:
+        end += 1
+    return start, end
+
+
 @_fast
 def integrate(
     first_row: Array, event_of: Array, rows: Array, cells: Array,
     weights: Array, tiles: Array, levels: Array, shift: np.float32, out: Array,
 ) -> None:  # fmt: skip
-    """Add Σ weight·P(latent > level) to `out`. It and `levels` are (len(tiles), TILE).
+    """Add Σ weight·P(latent > level) to `out` (tiles, TILE, 1), for `weights` (events, 1).
 
-    The mean is moved by `shift` sd. A tile's rows come in falling order of their ceiling.
+    `levels` are (tiles, TILE). The mean is moved by `shift` sd.
     """
     total, level = np.empty(TILE, np.float32), np.empty(TILE, np.float32)
     for at in range(len(tiles)):
-        lowest = levels[at, 0]
         for lane in range(TILE):
             total[lane] = 0
             level[lane] = levels[at, lane]
-            lowest = min(lowest, level[lane])
-        for row in range(first_row[tiles[at]], first_row[tiles[at] + 1]):
+        start, stop = _rows_to_sum(first_row, rows, tiles[at], level, shift)
+        for row in range(start, stop):
             r = np.uintp(row)
-            if rows[r, CEILING] < lowest and shift <= 0:
-                break
-            weight = weights[event_of[r]]
+            weight = weights[event_of[r], 0]
             if weight == 0:
                 continue
-            score_step, sharpness_step = rows[r, SCORE], rows[r, SHARPNESS]
             for lane in range(TILE):
-                z = score_step * np.float32(cells[r, SCORE, lane]) + shift
-                z -= level[lane] * sharpness_step * np.float32(cells[r, SHARPNESS, lane])
-                total[lane] += weight * normal_cdf(z)
+                total[lane] += weight * _passing(rows, cells, r, lane, level[lane], shift)
         for lane in range(TILE):
-            out[at, lane] += total[lane]
+            out[at, lane, 0] += total[lane]
+
+
+@_fast
+def integrate_many(
+    first_row: Array, event_of: Array, rows: Array, cells: Array,
+    weights: Array, tiles: Array, levels: Array, shift: np.float32, out: Array,
+) -> None:  # fmt: skip
+    """The same for any number of columns of weights, by a matrix product for each tile."""
+    chances, level = np.empty((len(weights), TILE), np.float32), np.empty(TILE, np.float32)
+    own, total = np.empty_like(weights), np.empty_like(out[0])
+    for at in range(len(tiles)):
+        for lane in range(TILE):
+            level[lane] = levels[at, lane]
+        start, stop = _rows_to_sum(first_row, rows, tiles[at], level, shift)
+        for row in range(start, stop):
+            r, i = np.uintp(row), np.uintp(row - start)
+            for lane in range(TILE):
+                chances[i, lane] = _passing(rows, cells, r, lane, level[lane], shift)
+            event = np.uintp(event_of[r])
+            for column in range(weights.shape[1]):
+                own[i, column] = weights[event, column]
+        if stop > start:
+            np.dot(chances[: stop - start].T, own[: stop - start], total)
+            for lane in range(TILE):
+                for column in range(weights.shape[1]):
+                    out[at, lane, column] += total[lane, column]

@@ -13,22 +13,14 @@ from emulation.errors import FieldError, InputError
 from emulation.grid.fit import Fit
 from emulation.grid.methods import METHODS
 from emulation.grid.status import STATUS_ATTRS, Status, status_of
-from emulation.hazard.outcomes import (
-    Outcomes,
-    ShapeRange,
-    by_each_method,
-    emulated,
-    envelope,
-    envelope_note,
-    joint_attrs,
-    noted,
-    outcomes,
-)
-from emulation.hazard.provenance import describe_chance
+from emulation.hazard.forecast import Bounded, Forecast, ShapeRange, by_each_method, joint_attrs
+from emulation.hazard.inverting import passing, value_at
+from emulation.hazard.outcomes import Outcomes
+from emulation.hazard.provenance import describe_chance, noted
 from emulation.scenario.events import conditional
-from emulation.scenario.flows import Flows
 from emulation.scenario.model import Scenario
-from emulation.words import both_ways, capitalised
+from emulation.scenario.outlook import Outlook
+from emulation.words import both_ways, capitalised, listed, percent
 
 # Probabilities below this count as this in a ratio: two negligible chances are no change.
 RATIO_FLOOR = 1e-6
@@ -36,7 +28,7 @@ RATIO_FLOOR = 1e-6
 PROBABILITY, RISK = CHANCES = "probability", "risk"
 # Stands for a chance of zero in a layer that keeps zero itself for another meaning.
 NEXT_TO_NONE = 1e-30
-_NO_TIME = {"flows_per_year": None}
+_MEMBERS_FOR_NEAREST = 4
 _RATIO_NOTE = "In a ratio, chances under 1 in 1,000,000 count as that."
 
 
@@ -77,14 +69,62 @@ def shown(data: xr.Dataset, name: str) -> tuple[Array, Array]:
     return values, np.where(np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status)
 
 
+def _everywhere(outcomes: Outcomes, shift: float) -> Array:
+    return outcomes.everywhere(shift)
+
+
+def _mean_map(forecast: Forecast) -> Array:
+    return forecast.to_grid(forecast.mean(_everywhere))
+
+
+def has_percentiles(forecast: Forecast) -> bool:
+    """Whether a map of one value comes with its bounds and shares. A draft spares their cost."""
+    outlook = forecast.outlook
+    return bool(outlook.doubts or len(outlook.streams) > 1) and not forecast.fit.drafting
+
+
+def share_layers(found: Bounded) -> dict[str, xr.Variable]:
+    """Those of each source and each kind of doubt, which are for files and are not drawn."""
+    return {name: xr.Variable(("y", "x"), *each) for name, each in found.shares().items()}
+
+
+def shares_note(found: Bounded) -> str:
+    """The shares over a whole map, in which each cell counts by its chance."""
+
+    def overall(shares: Mapping[Any, Array]) -> str:
+        totals = {key: np.nansum(share * found.mean) for key, share in shares.items()}
+        ranked = sorted(totals, key=totals.__getitem__, reverse=True)
+        return listed([f"{key} ({percent(round(totals[key] / whole, 2))})" for key in ranked])
+
+    whole = np.nansum(found.mean)
+    parts: dict[str, Any] = {"hazard": found.sources, "doubt": found.doubts}
+    said = [f"the {of} comes from {overall(each)}" for of, each in parts.items() if each and whole]
+    return f"Over the map, {'; '.join(said)}." if said else ""
+
+
+def _bounded_map(forecast: Forecast, names: Sequence[str], title: str) -> xr.Dataset:
+    found = forecast.bounded(_everywhere).map(forecast.to_grid)
+    values = {"low": found.low, "probability": found.mean, "high": found.high}
+    pairs = zip(values.items(), names, strict=True)
+    layers = {name: map_layer(each, words, "probability") for (name, each), words in pairs}
+    attrs = noted(forecast.attrs(title, bounded=True), shares_note(found))
+    return map_dataset(forecast.fit, layers | share_layers(found), found.mean, attrs)
+
+
 def probability(
     fit: Fit, scenario: Scenario | None = None, method: str | None = None
 ) -> xr.Dataset:
-    """`probability` of a flow worse than h_crit: per flow, or within the scenario's years."""
-    found = outcomes(fit, scenario, method)
-    values, title = found.probability(), describe_chance(found.flows)
+    """`probability` of a flow worse than h_crit: per flow, or within the scenario's years.
+
+    With doubts or sources, it is their mean, and comes with all that `confidence` gives.
+    """
+    forecast = Forecast.of(fit, scenario, method)
+    title = describe_chance(forecast.outlook)
+    if has_percentiles(forecast):
+        return _bounded_map(forecast, ("Low", title, "High"), title)
+    values = _mean_map(forecast)
     layers = {"probability": map_layer(values, title, "probability")}
-    return map_dataset(fit, layers, values, found.attrs(title))
+    return map_dataset(fit, layers, values, forecast.attrs(title))
 
 
 def confidence(
@@ -93,17 +133,10 @@ def confidence(
     method: str | None = None,
     shape_range: ShapeRange = None,
 ) -> xr.Dataset:
-    """`low`, `probability` and `high`: the map, within a conservative envelope."""
-    every = emulated(fit, scenario, method).with_shapes(shape_range)
-    central, low, high = envelope(Outcomes.probability, every)
-    layers = {
-        "low": map_layer(low, "Low", "probability"),
-        "probability": map_layer(central, "Central", "probability"),
-        "high": map_layer(high, "High", "probability"),
-    }
-    attrs = joint_attrs(every, f"{describe_chance(every[0].flows)}, with bounds")
-    note = envelope_note(every[0].flows, shape_range, [every[0].method])
-    return map_dataset(fit, layers, central, noted(attrs, note))
+    """`low`, `probability` and `high`; and the share of each source, and of each kind of doubt."""
+    forecast = Forecast.emulated(fit, scenario, method, shape_range)
+    names = "Low", "Mean" if forecast.outlook.doubts else "Central", "High"
+    return _bounded_map(forecast, names, f"{describe_chance(forecast.outlook)}, with bounds")
 
 
 def height(
@@ -111,7 +144,8 @@ def height(
 ) -> xr.Dataset:
     """The value that is passed with a given probability; 0 where even being reached is less likely.
 
-    Its variable has the name of the ensemble's quantity: `height` for a depth.
+    Its variable has the name of the ensemble's quantity: `height` for a depth. With doubts or
+    sources, `low` and `high` are the same for the low and the high chance.
     """
     if not 1e-6 <= probability < 1:
         raise FieldError(
@@ -119,27 +153,30 @@ def height(
             ("probability",),
             "it must be at least 0.0001% and below 100%.",
         )
-    flows, quantity = Flows.of(fit.ensemble, scenario), fit.ensemble.quantity
-    per_flow = flows.scenario.per_flow(probability)
-    if per_flow < 1e-9:
+    outlook, quantity = Outlook.of(fit.ensemble, scenario), fit.ensemble.quantity
+    if outlook.scenario.time.years and probability < 1e-9 * outlook.counts.sum():
         raise InputError("Over so many flows, that is under 10⁻⁹ a flow: too rare to estimate.")
-    found = emulated(fit, flows, method)
-    values = found.value_at(per_flow, found.reached())
+    forecast = Forecast.emulated(fit, outlook, method)
+    values = value_at(forecast, probability, forecast.mean)
     noun = "Flow depth" if quantity.name == DEPTH else capitalised(quantity.noun)
     verb = "that a flow beats" if quantity.less_is_worse else "exceeded"
     title = (
         f"{noun} {verb} with probability {both_ways(probability)}, "
-        f"{flows.scenario.describe_period()}"
+        f"{outlook.scenario.describe_period()}"
     )
     layers = {quantity.name: _output_layer(fit, values, title)}
-    return map_dataset(fit, layers, values, found.attrs(title))
+    if bounded := has_percentiles(forecast):
+        low = value_at(forecast, probability, lambda value: forecast.bounded(value).low)
+        high = value_at(forecast, probability, lambda value: forecast.bounded(value).high, 1.5)
+        layers |= {"low": _output_layer(fit, low, "Low"), "high": _output_layer(fit, high, "High")}
+    return map_dataset(fit, layers, values, forecast.attrs(title, bounded=bounded))
 
 
-def _nearest_run(flows: Flows, fixed: dict[Input, float]) -> int:
+def _nearest_run(outlook: Outlook, fixed: dict[Input, float]) -> int:
     """To the flows that have those inputs, on average."""
     given = {over.name: np.array([value]) for over, value in fixed.items()}
-    values, weights = conditional(flows, given)
-    design = flows.ensemble.design
+    values, weights = conditional(outlook.mixture(_MEMBERS_FOR_NEAREST), given)
+    design = outlook.ensemble.design
     gaps = np.abs(design.unit[:, None] - design.to_unit(values))
     wraps = [each.wraps for each in design.inputs.values()]
     return int(np.argmin((np.where(wraps, np.minimum(gaps, 1 - gaps), gaps) ** 2).sum(2) @ weights))
@@ -178,21 +215,20 @@ def single_flow(
     needed = [over.column for over in design.inputs.values() if over.wraps and over not in fixed]
     if needed or not fixed:
         raise InputError(f"One flow needs a {(needed or [ensemble.charted[0].column])[0]}.")
-    tables = {over.name: {"kind": "fixed", "value": value} for over, value in fixed.items()}
-    flow = (scenario or Scenario.default(ensemble)).replace(inputs=tables, time=_NO_TIME)
-    found = emulated(fit, flow, method)
-    reached = found.reached()
-    median, mild, severe = (found.value_at(p, reached) for p in (0.5, 0.975, 0.025))
+    flow = (scenario or Scenario.default(ensemble)).of_one_flow(
+        {over.name: value for over, value in fixed.items()}
+    )
+    found = Forecast.emulated(fit, flow, method)
+    reached = found.to_grid(found.mean(passing(np.zeros(1))))
+    median, mild, severe = (value_at(found, p, found.mean) for p in (0.5, 0.975, 0.025))
     lower, upper = (severe, mild) if quantity.less_is_worse else (mild, severe)
-    run = _nearest_run(found.flows, fixed)
+    run = _nearest_run(found.outlook, fixed)
     nearest = np.where(np.isnan(median), np.nan, ensemble.output[run])
     layers = {
         "median": _output_layer(fit, median, f"Median {quantity.noun}"),
         "lower": _output_layer(fit, lower, "95% interval: low end"),
         "upper": _output_layer(fit, upper, "95% interval: high end"),
-        "reached": map_layer(
-            found.emulator.to_grid(reached), "Chance of being reached", "probability"
-        ),
+        "reached": map_layer(reached, "Chance of being reached", "probability"),
         "nearest": _output_layer(fit, nearest, "Nearest simulated run"),
     }
     its_inputs = ", ".join(
@@ -211,32 +247,32 @@ def change(
 
     A chance per flow cannot be set against one within a period, so then `pinned` takes this one's.
     """
-    after = outcomes(fit, scenario, method)
-    years = after.scenario.time.years
+    after = Forecast.of(fit, scenario, method)
+    years = after.outlook.scenario.time.years
     if bool(years) != bool(pinned.time.years):
         pinned = pinned.replace(time={"years": years})
     try:
-        before = outcomes(fit, pinned, method)
+        before = Forecast.of(fit, pinned, method)
     except InputError as error:
         raise InputError(f"The pinned scenario: {error}") from error
-    old, new = before.probability(), after.probability()
+    old, new = _mean_map(before), _mean_map(after)
     quantity = fit.ensemble.quantity
 
-    def label(name: str, found: Outcomes) -> str:
+    def label(name: str, found: Outlook) -> str:
         side = "under" if quantity.less_is_worse else "over"
-        bar = f"{side} {quantity.format(found.flows.h_crit)}" if found.flows.h_crit else "any flow"
+        bar = f"{side} {quantity.format(found.h_crit)}" if found.h_crit else "any flow"
         return f"{name}: {bar}, {found.scenario.describe_period()}"
 
     layers = {
-        "pinned": map_layer(old, label("Pinned", before), "probability"),
-        "probability": map_layer(new, label("Now", after), "probability"),
+        "pinned": map_layer(old, label("Pinned", before.outlook), "probability"),
+        "probability": map_layer(new, label("Now", after.outlook), "probability"),
         "ratio": map_layer(_ratio(new, old), "Now ÷ pinned", "ratio"),
     }
-    was, now = before.attrs(""), after.scenario.describe_period()
+    was, now = before.attrs(""), after.outlook.scenario.describe_period()
     layers["pinned"].attrs |= {key: was[key] for key in ("period", "assumptions")}
     if was["period"] != now:
         layers["ratio"].attrs["period"] = f"{now}, against {was['period']}"
-    attrs = joint_attrs([after, before], f"{describe_chance(after.flows)}: the change")
+    attrs = joint_attrs([after, before], f"{describe_chance(after.outlook)}: the change")
     attrs = noted(attrs, "Pinned scenario.", was["assumptions"], was["limits"], _RATIO_NOTE)
     return map_dataset(fit, layers, new + old, attrs | {"pinned_scenario": was["scenario"]})
 
@@ -249,14 +285,14 @@ def comparison(
     Methods lie along `model`, since xarray's `sel` has a `method` keyword of its own.
     One that has too few runs to go on is all "not fitted", and `note` says why.
     """
-    flows = Flows.of(fit.ensemble, scenario)
+    outlook = Outlook.of(fit.ensemble, scenario)
     reference = reference or (methods or [fit.default_method])[0]
     names = list(dict.fromkeys([reference, *methods]))
-    every, attrs = by_each_method(fit, flows, names, f"{describe_chance(flows)}, by method")
+    every, attrs = by_each_method(fit, outlook, names, f"{describe_chance(outlook)}, by method")
     nothing = np.full(fit.ensemble.grid.shape, np.nan, np.float32)
-    values = np.array([found.probability() if found else nothing for found in every])
+    values = np.array([_mean_map(found) if found else nothing for found in every])
     layers = {
-        "probability": map_layer(values, describe_chance(flows), "probability"),
+        "probability": map_layer(values, describe_chance(outlook), "probability"),
         "ratio": map_layer(_ratio(values, values[0]), f"÷ {reference}", "ratio"),
         "difference": map_layer(values - values[0], f"− {reference}", "difference"),
     }

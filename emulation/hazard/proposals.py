@@ -20,14 +20,16 @@ from emulation.grid.classes import evenly
 from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
 from emulation.grid.tasks import one_blas_thread
-from emulation.hazard.outcomes import emulated
-from emulation.scenario.events import Events
-from emulation.scenario.flows import Flows
+from emulation.hazard.forecast import Forecast
+from emulation.hazard.outcomes import Emulated
+from emulation.scenario.events import Mixture, sample
 from emulation.scenario.model import Scenario
 
 MAX_PROPOSALS = 500
 MAX_CANDIDATES = 2000
-_CELLS, _FLOWS, _NEARBY = 160, 1024, 600
+_CELLS, _FLOWS, _NEARBY, _MEMBERS = 160, 1024, 600, 8
+# Where a sample of flows is predicted, and their weights.
+_Flows = tuple[Array, Array]
 
 
 @dataclass
@@ -41,16 +43,14 @@ class _Cell:
     explained: Array
 
     @classmethod
-    def of(cls, emulator: Emulator, position: int, flows: Flows, candidates: Array) -> _Cell:
-        cell, events = emulator.one_cell(position), Events.of(flows, shared=False)
-        points, weights = (
-            emulator.points(events.values(range(_FLOWS))),
-            events.weights(flows, _FLOWS),
-        )
+    def of(
+        cls, emulator: Emulator, position: int, h_crit: float, flows: _Flows, candidates: Array
+    ) -> _Cell:
+        cell, (points, weights) = emulator.one_cell(position), flows
         latent = cell.latent(points)
-        level = emulator.response.part(np.array([position])).level(flows.h_crit)
+        level = emulator.response.part(np.array([position])).level(h_crit)
         density = np.exp(-(latent.standardise(level) ** 2) / 2) / (2 * np.pi) ** 0.5 / latent.scale
-        slope = weights / weights.sum() * density[:, 0]
+        slope = weights * density[:, 0]
         matter = np.argsort(slope)[-len(slope) // 4 :]
         points, slope = points[matter], slope[matter]
         cov = cell.covariance(0, candidates, candidates).astype(np.float32)
@@ -80,9 +80,10 @@ class _Cell:
         self.explained = np.vstack([self.explained, row.astype(np.float32)])
 
 
-def _candidates(emulator: Emulator, flows: Flows, runs: int, seed: int) -> Array:
+def _candidates(emulator: Emulator, mixture: Mixture, runs: int, seed: int) -> Array:
     """Unit inputs: flows of the scenario, others just beside them, and some from anywhere."""
-    near = emulator.scaled(Events.of(flows, shared=False).values(range(_FLOWS, _FLOWS + _NEARBY)))
+    near = emulator.scaled(sample(mixture, _FLOWS, seed=len(mixture))[0])
+    near = near[np.random.default_rng(0).permutation(len(near))[:_NEARBY]]
     near[::2] += np.random.default_rng(seed).normal(0, 0.02, near[::2].shape)
     anywhere = sobol(max(200, runs), len(emulator.inputs), seed)
     return np.unique(np.vstack([near.clip(0, 1), anywhere]), axis=0)
@@ -114,22 +115,25 @@ def next_runs(
             f"Expected from 1 to {most} runs, out of at most {MAX_CANDIDATES:,} candidates; "
             f"got {runs}."
         )
-    found = emulated(fit, scenario, method)
-    flows, emulator = found.flows, found.emulator
+    forecast = Forecast.emulated(fit, scenario, method)
+    emulator, mixture = forecast.emulator, forecast.outlook.mixture(_MEMBERS)
     if candidates is None:
-        unit = _candidates(emulator, flows, runs, seed)
+        unit = _candidates(emulator, mixture, runs, seed)
     else:
         unit = emulator.scaled(fit.inputs_of(candidates))
 
     # Cells are sampled by how uncertain they are, and weighted back to stand for the whole map.
-    doubt = (found.everywhere(1.0) - found.everywhere(-1.0)).flat[emulator.cell].clip(0)
+    high, low = (forecast.mean(Emulated.everywhere, shift, counted=True) for shift in (1.0, -1.0))
+    doubt = (high - low).clip(0) / forecast.outlook.counts.sum()
     if doubt.max() < 1e-9:
         raise InputError(
             "This scenario's map is all but zero and certain, so no run would change it."
         )
     positions, repeats = np.unique(evenly(doubt, _CELLS), return_counts=True)
+    values, weights = sample(mixture, _FLOWS)
+    flows = emulator.points(values), weights
     cells = fit.compute.map(
-        lambda position: _Cell.of(emulator, position, flows, unit),
+        lambda position: _Cell.of(emulator, position, forecast.outlook.h_crit, flows, unit),
         positions.tolist(),
         "Weighing candidate runs",
     )

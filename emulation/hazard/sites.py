@@ -1,6 +1,8 @@
 """Hazard at a site. Where it has no answer, values are NaN and `status` says why."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,62 +13,54 @@ from emulation.ensemble.geometry import Place, merged
 from emulation.ensemble.zones import Zone
 from emulation.grid.fit import Fit
 from emulation.grid.status import Status
-from emulation.hazard.answers import Answers, AtPlaces, about_site, answers
-from emulation.hazard.locating import Site, find_site
-from emulation.hazard.outcomes import (
+from emulation.hazard.answers import Survey, about_site
+from emulation.hazard.forecast import (
+    BOUNDS,
+    Bounded,
+    Forecast,
     ShapeRange,
     by_each_method,
-    envelope,
-    envelope_note,
-    joint_attrs,
-    noted,
-    outcomes,
+    outlook_of,
 )
-from emulation.hazard.provenance import describe_chance
-from emulation.scenario.flows import Flows
+from emulation.hazard.locating import Site, find_site
+from emulation.hazard.outcomes import Outcomes
+from emulation.hazard.provenance import bounds_attrs, describe_chance
 from emulation.scenario.model import Scenario
+from emulation.scenario.outlook import Doubt, Outlook
 
 TOO_FEW = "too few runs"
 YEARS = np.geomspace(0.01, 1000, 51)
-BOUNDS = ("probability", "low", "high")
 
 
-def per_flow(every: Sequence[Answers], thresholds: Array) -> tuple[Array, list[str]]:
-    """Central, low and high (3, sites, thresholds) over `every`; and each site's status."""
-    bounds = envelope(lambda each, shift: each.chances(thresholds, shift), every)
-    status = [
-        TOO_FEW if status == Status.FITTED.label and np.isnan(central).any() else status
-        for status, central in zip(every[0].statuses, bounds[0], strict=True)
+def _statuses(survey: Survey, means: Array) -> list[str]:
+    return [
+        TOO_FEW if status == Status.FITTED.label and np.isnan(mean).any() else status
+        for status, mean in zip(survey.any.statuses, means, strict=True)
     ]
-    return bounds, status
 
 
 def _by_method(
     fit: Fit,
-    flows: Flows,
+    outlook: Outlook,
     site: Place | Zone,
     methods: Sequence[str] | None,
-    thresholds: Array,
-    shape_range: ShapeRange,
-) -> tuple[Array, xr.Dataset]:
-    """The bounds per flow (3, methods, thresholds), and a product that lacks only them."""
+    along: xr.DataArray,
+    bounded: Callable[[Survey], Bounded],
+) -> xr.Dataset:
+    """`bounded` gives one method's chances (1, along)."""
     names = list(methods or [fit.default_method])
-    every, attrs = by_each_method(fit, flows, names, "")
-    bounds, status = np.full((3, len(names), len(thresholds)), np.nan), [TOO_FEW] * len(names)
-    for i, found in enumerate(every):
-        if found:
-            asked = [answers(each, [site]) for each in found.with_shapes(shape_range)]
-            own, (status[i],) = per_flow(asked, thresholds)
-            bounds[:, i] = own[:, 0]
-    attrs = noted(attrs, envelope_note(flows, shape_range, names))
-    attrs = about_site(site, next(filter(None, every), None), attrs)
-    return bounds, xr.Dataset({"status": ("model", status)}, {"model": names}, attrs)
-
-
-def _with_bounds(data: xr.Dataset, bounds: Array, along: xr.DataArray) -> xr.Dataset:
+    every, attrs = by_each_method(fit, outlook, names, "")
+    bounds, status = np.full((3, len(names), len(along)), np.nan), [TOO_FEW] * len(names)
+    for i, forecast in enumerate(every):
+        if forecast:
+            found = bounded(survey := Survey(forecast, [site]))
+            bounds[:, i] = found.mean[0], found.low[0], found.high[0]
+            (status[i],) = _statuses(survey, found.mean)
+    attrs = about_site(site, next(filter(None, every), None), bounds_attrs(attrs, outlook, names))
     dims = ("model", along.name)
     variables = {name: (dims, values) for name, values in zip(BOUNDS, bounds, strict=True)}
-    return xr.Dataset({**variables, **data}, {**data.coords, along.name: along}, data.attrs)
+    coords = {"model": names, along.name: along}
+    return xr.Dataset({**variables, "status": ("model", status)}, coords, attrs)
 
 
 def hazard_curve(
@@ -82,20 +76,23 @@ def hazard_curve(
     They lie along `model`, and along the ensemble's quantity: `height` for a depth.
     """
     ensemble, quantity = fit.ensemble, fit.ensemble.quantity
-    flows, place = Flows.of(ensemble, scenario), find_site(ensemble, site)
+    outlook, place = outlook_of(ensemble, scenario, shape_range), find_site(ensemble, site)
     if heights is None:
         low, high = ensemble.usual_range
         usual = np.geomspace(low if quantity.less_is_worse else low / 10, high, 41)
         usual = np.array([float(f"{value:.3g}") for value in usual])
-        own = [] if quantity.less_is_worse and not flows.h_crit else [flows.h_crit]
+        own = [] if quantity.less_is_worse and not outlook.h_crit else [outlook.h_crit]
         heights = np.union1d(usual[usual >= ensemble.record.dry_cut[0]], own)
     thresholds = np.atleast_1d(heights).astype(float)
     for threshold in thresholds:
         ensemble.check_threshold(threshold)
-    bounds, data = _by_method(fit, flows, place, methods, thresholds, shape_range)
     along = xr.DataArray(thresholds, None, quantity.name, quantity.name, {"units": quantity.unit})
-    title = f"Hazard curve at {place.name}, {flows.scenario.describe_period()}"
-    return _with_bounds(data, flows.scenario.over_period(bounds), along).assign_attrs(title=title)
+
+    def bounded(survey: Survey) -> Bounded:
+        return survey.forecast.bounded(partial(survey.chances, thresholds))
+
+    title = f"Hazard curve at {place.name}, {outlook.scenario.describe_period()}"
+    return _by_method(fit, outlook, place, methods, along, bounded).assign_attrs(title=title)
 
 
 def over_time(
@@ -109,33 +106,67 @@ def over_time(
     """`probability` of ever passing h_crit, with `low` and `high`, over (model, years)."""
     scenario = scenario or Scenario.default(fit.ensemble)
     place = find_site(fit.ensemble, site)
-    flows = Flows.of(fit.ensemble, scenario.replace(time={"years": 1.0}))
-    bounds, data = _by_method(fit, flows, place, methods, np.array([flows.h_crit]), shape_range)
+    outlook = outlook_of(fit.ensemble, scenario.replace(time={"years": 1.0}), shape_range)
     spans = xr.DataArray(np.atleast_1d(years), None, "years", "years")
-    # The period is one year, so spans multiply the chance per flow.
-    data = _with_bounds(data, flows.scenario.over_period(bounds * spans.to_numpy()), spans)
-    time = flows.scenario.time
+
+    def bounded(survey: Survey) -> Bounded:
+        def passing(outcomes: Outcomes, shift: float) -> Array:
+            """The period is one year, so spans multiply the chance per flow."""
+            return survey.passing(outcomes, shift)[:, None] * spans.to_numpy()[:, None]
+
+        return survey.forecast.bounded(passing)
+
+    data = _by_method(fit, outlook, place, methods, spans, bounded)
+    is_plain = len(outlook.streams) == 1 and not outlook.doubts
     return data.assign_attrs(
         title=f"Probability of {data.attrs['hazard']} at {place.name}, against years",
         period="within the years shown",
-        flows_per_year=time.flows_per_year,
-        rate_note=time.note or "",
+        flows_per_year=float(outlook.counts.sum()),
+        rate_note=outlook.scenario.time.note or "" if is_plain else "on average",
     )
 
 
-def table_of_sites(every: Sequence[Answers], shape_range: ShapeRange) -> tuple[xr.Dataset, Array]:
-    """What places and zones both have, along `place`; and each one's central chance per flow."""
-    sites, flows = every[0].sites, every[0].outcomes.flows
-    bounds, status = per_flow(every, np.array([flows.h_crit]))
+def table_of_sites(survey: Survey) -> xr.Dataset:
+    """What places and zones both have, along `place`."""
+    forecast, sites = survey.forecast, survey.sites
+    grid, found = forecast.fit.ensemble.grid, forecast.bounded(survey.passing)
     x, y = np.reshape([(site.x, site.y) for site in sites], (-1, 2)).T
-    columns = {"x": x, "y": y}
-    if flows.ensemble.grid.crs:
-        columns["longitude"], columns["latitude"] = flows.ensemble.grid.to_lonlat(x, y)
-    columns |= dict(zip(BOUNDS, flows.scenario.over_period(bounds[..., 0]), strict=True))
-    attrs = joint_attrs([each.outcomes for each in every], describe_chance(flows))
-    attrs = noted(attrs, envelope_note(flows, shape_range, [every[0].outcomes.method]))
-    variables = {name: ("place", values) for name, values in {**columns, "status": status}.items()}
-    return xr.Dataset(variables, {"place": [site.name for site in sites]}, attrs), bounds[0, :, 0]
+    columns: dict[str, Any] = {"x": x, "y": y}
+    if grid.crs:
+        columns["longitude"], columns["latitude"] = grid.to_lonlat(x, y)
+    columns |= found.bounds() | {"status": _statuses(survey, found.mean)}
+    variables = {name: ("place", values) for name, values in columns.items()}
+    shares = {name: ("place", *each) for name, each in found.shares().items()}
+    attrs = forecast.attrs(describe_chance(forecast.outlook), bounded=True)
+    return xr.Dataset({**variables, **shares}, {"place": [site.name for site in sites]}, attrs)
+
+
+def contributions(
+    fit: Fit,
+    scenario: Scenario | None,
+    site: Site,
+    method: str | None = None,
+    shape_range: ShapeRange = None,
+) -> xr.Dataset:
+    """A site's `probability`, `low` and `high`, and what makes them up, along `part`.
+
+    Those of the `kind` "source" have their `share` of the hazard; those of "doubt", of its spread.
+    """
+    place = find_site(fit.ensemble, site)
+    survey = Survey(forecast := Forecast.of(fit, scenario, method, shape_range), [place])
+    found = forecast.bounded(survey.passing).map(lambda values: values[0])
+    whole = np.where(found.mean > 0, 1.0, np.nan)
+    sources = found.sources or {forecast.outlook.streams[0].name: whole}
+    doubts = found.doubts or {Doubt.EMULATOR: whole}
+    variables = {
+        "kind": ("part", ["source"] * len(sources) + ["doubt"] * len(doubts)),
+        "share": ("part", np.array([*sources.values(), *doubts.values()], float)),
+        **found.bounds(),
+    }
+    attrs = forecast.attrs(f"What makes up the chance at {place.name}", bounded=True)
+    attrs["status"] = _statuses(survey, found.mean[None])[0]
+    coords = {"part": [*sources, *map(str, doubts)]}
+    return xr.Dataset(variables, coords, about_site(place, forecast, attrs))
 
 
 def places(
@@ -150,8 +181,7 @@ def places(
     If any has a `population`, there is that too, and how many of it are reached on average.
     """
     wanted = merged(fit.ensemble.landmarks.places, extra)
-    every = outcomes(fit, scenario, method).with_shapes(shape_range)
-    table = table_of_sites([AtPlaces(each, wanted) for each in every], shape_range)[0]
+    table = table_of_sites(Survey(Forecast.of(fit, scenario, method, shape_range), wanted))
     population = np.array([place.population for place in wanted], float)
     if np.isfinite(population).any():
         table["population"] = "place", population

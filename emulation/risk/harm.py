@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from emulation.ensemble.zones import Zone, notes_of
 from emulation.errors import FieldError
 from emulation.grid.fit import Fit
 from emulation.grid.status import Status
-from emulation.hazard.outcomes import Outcomes, envelope_note, noted, outcomes
+from emulation.hazard.forecast import Forecast, Value
+from emulation.hazard.outcomes import Outcomes
 from emulation.risk.exposure import Exposure
 from emulation.risk.vulnerability import Vulnerability
 from emulation.scenario.model import Scenario
@@ -25,7 +26,7 @@ _NO_WARNING = "Nobody escapes or is warned, and surges, ash and lahars count onl
 class Harm:
     """With no `vulnerability`, all is lost where a flow passes h_crit, and nothing elsewhere."""
 
-    outcomes: Outcomes
+    forecast: Forecast
     vulnerability: Vulnerability | None
 
     @classmethod
@@ -38,7 +39,8 @@ class Harm:
     ) -> Harm:
         """Whatever the scenario's own period, it is one year."""
         yearly = (scenario or Scenario.default(fit.ensemble)).replace(time={"years": 1.0})
-        if not yearly.rated(fit.ensemble).time.flows_per_year:
+        views = yearly.rated(fit.ensemble).views
+        if not all(view.time.flows_per_year or view.sources for view in views):
             raise FieldError(
                 "Risk is by the year, so it needs flows_per_year: how often the flows of this "
                 "scenario happen. No rate is known for them, so give one.",
@@ -46,41 +48,46 @@ class Harm:
                 "risk is by the year, and no rate is known for these flows. Set one.",
             )
         if vulnerability:
-            yearly = yearly.replace(h_crit=0.0)
-        return cls(outcomes(fit, yearly, method), vulnerability)
+            parts = [each.model_copy(update={"h_crit": None}) for each in yearly.alternatives]
+            yearly = yearly.replace(h_crit=0.0, alternatives=parts)
+        return cls(Forecast.of(fit, yearly, method), vulnerability)
 
     @property
-    def rate(self) -> float:
-        """Flows a year."""
-        return self.outcomes.scenario.expected_flows or 0.0
+    def status(self) -> Array:
+        """(y, x): which cells have an answer."""
+        return self.forecast.every[0].status
 
-    @cached_property
-    def steps(self) -> tuple[Array, Array]:
+    def steps(self, outcomes: Outcomes) -> tuple[Array, Array]:
         """Thresholds, and the share that is lost on passing each."""
-        flows = self.outcomes.flows
         if self.vulnerability:
-            return self.vulnerability.steps(flows.ensemble.quantity)
-        return np.array([flows.h_crit]), np.ones(1)
+            return self.vulnerability.steps(outcomes.ensemble.quantity)
+        return np.array([outcomes.h_crit]), np.ones(1)
 
-    def _known(self, cells: Array) -> Array:
-        return (cells >= 0) & (self.outcomes.status.flat[cells] == Status.FITTED)
+    def known(self, cells: Array) -> Array:
+        """Whether each flat index has an answer. That of −1 has none."""
+        return (cells >= 0) & (self.status.flat[cells] == Status.FITTED)
 
-    def per_year(self, cells: Array, shift: float = 0.0) -> Array:
-        """The mean share lost at flat indices: NaN where there is no answer, or at −1."""
-        known = self._known(cells)
-        distinct, repeated = np.unique(cells[known], return_inverse=True)
-        lost = np.zeros(len(distinct))
-        for threshold, share in zip(*self.steps, strict=True):
-            lost += share * self.outcomes.at(distinct, threshold, shift)
-        found = np.full(len(cells), np.nan)
-        found[known] = self.rate * lost[repeated]
-        return found
+    def at(self, cells: Array) -> Value:
+        """For the forecast: the mean share that one flow takes, at cells that have an answer."""
+
+        @cache
+        def lost(outcomes: Outcomes, shift: float) -> Array:
+            steps = zip(*self.steps(outcomes), strict=True)
+            each = (share * outcomes.at(cells, threshold, shift) for threshold, share in steps)
+            return sum(each, np.zeros((len(cells), outcomes.members)))
+
+        return lost
 
     def attrs(
-        self, title: str, evacuated: Sequence[Zone], exposure: Exposure | None = None
+        self,
+        title: str,
+        evacuated: Sequence[Zone],
+        exposure: Exposure | None = None,
+        *,
+        bounded: bool = True,
     ) -> dict[str, Any]:
         """What a product says of itself, with all that it assumes."""
-        ensemble, attrs = self.outcomes.flows.ensemble, self.outcomes.attrs(title)
+        ensemble, attrs = self.forecast.fit.ensemble, self.forecast.attrs(title, bounded=bounded)
         loss = f"All is lost to {attrs['hazard']}, and nothing to any other."
         if self.vulnerability:
             loss = self.vulnerability.describe(ensemble.quantity)
@@ -93,17 +100,11 @@ class Harm:
         if exposure:
             assumed.append(exposure.source)
             cells = ensemble.grid.cells_at(exposure.x, exposure.y)
-            left_out = unknown_note(exposure, exposure.count[~self._known(cells)].sum())
+            left_out = unknown_note(exposure, exposure.count[~self.known(cells)].sum())
             attrs["limits"] = f"{left_out} {attrs['limits']}".strip()
             attrs["comment"] = f"{exposure.warning} {attrs['comment']}".strip()
-            bounds = envelope_note(self.outcomes.flows, None, [self.outcomes.method])
-            attrs = noted(attrs, bounds) | {"counted": exposure.noun}
+            attrs["counted"] = exposure.noun
         return attrs | {"period": "per year", "assumptions": " ".join(filter(None, assumed))}
-
-
-def chance_of(per_year: Array) -> Array:
-    """Of being lost within a year, for one who would on average be lost so many times in it."""
-    return -np.expm1(-per_year)
 
 
 def unknown_note(exposure: Exposure, unknown: float) -> str:

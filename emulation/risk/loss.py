@@ -1,11 +1,12 @@
 """Individual risk, as a map and by zone; and the loss to expect in a year."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
 import xarray as xr
+from scipy.sparse import coo_array
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
@@ -13,11 +14,21 @@ from emulation.ensemble.touching import touched
 from emulation.ensemble.zones import AREA, MAX_ZONES, Zone, notes_of
 from emulation.grid.fit import Fit
 from emulation.hazard.entering import chosen_zones
+from emulation.hazard.forecast import Bounded
 from emulation.hazard.ground import Ground
-from emulation.hazard.maps import NEXT_TO_NONE, RISK, map_dataset, map_layer
-from emulation.hazard.outcomes import SHIFT, noted
+from emulation.hazard.maps import (
+    NEXT_TO_NONE,
+    RISK,
+    has_percentiles,
+    map_dataset,
+    map_layer,
+    share_layers,
+    shares_note,
+)
+from emulation.hazard.outcomes import Outcomes
+from emulation.hazard.provenance import noted
 from emulation.risk.exposure import TOLERANCE, Exposure
-from emulation.risk.harm import Harm, chance_of, unknown_note
+from emulation.risk.harm import Harm, unknown_note
 from emulation.risk.vulnerability import Vulnerability
 from emulation.risk.zoning import Classes
 from emulation.scenario.model import Scenario
@@ -25,14 +36,7 @@ from emulation.scenario.model import Scenario
 ELSEWHERE, ALL = "Outside the zones", "All"
 BANDS = Classes((1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1))
 NOW, EVACUATED = "", "_evacuated"  # How the names of the two cases' variables end.
-_SHIFTS = {"": 0.0, "_low": -SHIFT, "_high": SHIFT}
-_COLUMNS = (
-    "exposed",
-    "exposed_unknown",
-    *(f"individual_risk{ending}" for ending in _SHIFTS),
-    "average_risk",
-    *(f"expected_loss{ending}" for ending in _SHIFTS),
-)
+_BOUNDS = "", "_low", "_high"
 _ALWAYS = "Individual risk is that of someone who is always there."
 _WORST = "A zone's risk is that of someone who is always at its worst cell."
 _REPLACED = "Expected loss counts every flow afresh, as if what was lost had been replaced."
@@ -59,17 +63,26 @@ def individual(
     """A map of `individual_risk`: the chance in a year that someone who is always there is lost.
 
     With zones to `evacuate`, `individual_risk_evacuated` is zero at the cells wholly within them.
+    With doubts or sources, there are also `low` and `high`, and the share of each.
     """
     harm, grid = Harm.of(fit, scenario, method, vulnerability), fit.ensemble.grid
-    risk = chance_of(harm.per_year(np.arange(np.prod(grid.shape)))).reshape(grid.shape)
-    title = "Individual risk per year"
+    forecast, title = harm.forecast, "Individual risk per year"
+    lost = harm.at(forecast.every[0].cells)
+    found = forecast.bounded(lost).map(forecast.to_grid) if has_percentiles(forecast) else None
+    risk = found.mean if found else forecast.to_grid(forecast.mean(lost))
     layers = {"individual_risk": map_layer(risk, "As now" if evacuate else title, RISK)}
     if evacuate:
         after = np.maximum(risk, NEXT_TO_NONE)
         after.flat[_emptied(tuple(evacuate), grid)] *= 0
         layers[f"individual_risk{EVACUATED}"] = map_layer(after, "Evacuated", RISK)
         layers[f"individual_risk{EVACUATED}"].attrs["zero"] = "evacuated"
-    return map_dataset(fit, layers, risk, noted(harm.attrs(title, evacuate), _ALWAYS))
+    attrs = noted(harm.attrs(title, evacuate, bounded=bool(found)), _ALWAYS)
+    if found:
+        layers["low"] = map_layer(found.low, "Low", RISK)
+        layers["high"] = map_layer(found.high, "High", RISK)
+        layers |= share_layers(found)
+        attrs = noted(attrs, shares_note(found))
+    return map_dataset(fit, layers, risk, attrs)
 
 
 @lru_cache(maxsize=2 * MAX_ZONES)
@@ -83,32 +96,72 @@ def _left_of(zone: Zone, evacuated: tuple[Zone, ...]) -> Zone | None:
     return None if left.is_empty else Zone.of(zone.name, left)
 
 
-def _worst_ground(harm: Harm, zones: Sequence[Zone | None], shift: float) -> Array:
-    """The individual risk at each zone's worst cell; 0 where nothing is left of a zone."""
-    ensemble = harm.outcomes.flows.ensemble
-    ground = Ground([zone for zone in zones if zone], ensemble, harm.outcomes.status)
-    found = np.zeros(len(zones))
-    found[[bool(zone) for zone in zones]] = ground.worst(harm.per_year(ground.known.cell, shift))
-    return chance_of(found)
+class _Exposed:
+    """The risk at the cells that have an answer, among those of an exposure and of some zones."""
 
+    def __init__(self, harm: Harm, exposure: Exposure, zones: Sequence[Zone]):
+        self._harm = harm
+        self._exposure = exposure
+        ensemble = harm.forecast.fit.ensemble
+        own = ensemble.grid.cells_at(exposure.x, exposure.y)
+        self._cells = np.union1d(own[harm.known(own)], self._under(zones).known.cell)
+        self._lost = harm.at(self._cells)
+        bounds = harm.forecast.bounded(self._lost).bounds(_BOUNDS)
+        self._risk = {ending: np.append(each, np.nan) for ending, each in bounds.items()}
+        # Each point's place among the cells, or −1 if it has no answer.
+        self._place = np.where(harm.known(own), np.searchsorted(self._cells, own), -1)
+        self._place[np.isnan(self._risk[""][self._place])] = -1
 
-def _figures(
-    exposure: Exposure, count: Array, per_year: dict[str, Array], members: Array
-) -> dict[str, float]:
-    """Of some points. With all of them on unknown ground, the figures are unknown, never zero."""
-    members = members[count[members] > 0]
-    known = members[np.isfinite(per_year[""][members])]
-    unknown = np.nan if len(members) and not len(known) else 0.0
-    counted, present = count[known], exposure.presence[known]
-    found = {
-        "exposed": count[members].sum(),
-        "exposed_unknown": count[members].sum() - counted.sum(),
-    }
-    for ending, lost in per_year.items():
-        found[f"individual_risk{ending}"] = chance_of(lost[known].max(initial=0)) + unknown
-        found[f"expected_loss{ending}"] = (counted * present) @ lost[known] + unknown
-    theirs = chance_of(present * per_year[""][known])
-    return found | {"average_risk": np.average(theirs, weights=counted) if len(known) else np.nan}
+    def _under(self, zones: Sequence[Zone]) -> Ground:
+        return Ground(zones, self._harm.forecast.fit.ensemble, self._harm.status)
+
+    def worst(self, zones: Sequence[Zone | None], ending: str) -> Array:
+        """The individual risk at each zone's worst cell; 0 where nothing is left of a zone."""
+        ground, found = self._under([zone for zone in zones if zone]), np.zeros(len(zones))
+        risk = self._risk[ending][np.searchsorted(self._cells, ground.known.cell)]
+        found[[bool(zone) for zone in zones]] = ground.worst(risk)
+        return found
+
+    @cached_property
+    def _own_risk(self) -> Array:
+        """Each point's, allowing for the time that it is there."""
+        known = self._place >= 0
+        both = self._place[known] + 1j * self._exposure.presence[known]
+        pairs, same = np.unique(both, return_inverse=True)
+
+        def lost(outcomes: Outcomes, shift: float) -> Array:
+            return self._lost(outcomes, shift)[pairs.real.astype(int)] * pairs.imag[:, None]
+
+        found = np.full(len(known), np.nan)
+        found[known] = self._harm.forecast.mean(lost)[same]
+        return found
+
+    def _expected(self, count: Array, rows: Sequence[Array]) -> Bounded:
+        """The loss among each row's points. Its percentiles are not the sums of theirs."""
+        points = np.concatenate(rows)
+        row = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+        there = (count * self._exposure.presence)[points]
+        weights = coo_array((there, (row, self._place[points])), (len(rows), len(self._cells)))
+
+        def lost(outcomes: Outcomes, shift: float) -> Array:
+            return weights @ self._lost(outcomes, shift)
+
+        return self._harm.forecast.bounded(lost, counted=True)
+
+    def figures(self, count: Array, rows: Sequence[Array]) -> tuple[dict[str, Array], Bounded]:
+        """Of each row's points. With all on unknown ground, its figures are unknown, never zero."""
+        rows = [points[count[points] > 0] for points in rows]
+        known = [points[self._place[points] >= 0] for points in rows]
+        exposed, counted = (np.array([count[each].sum() for each in own]) for own in (rows, known))
+        unknown = np.where((exposed > 0) & (counted == 0), np.nan, 0.0)
+        found = {"exposed": exposed, "exposed_unknown": exposed - counted}
+        for ending, risk in self._risk.items():
+            worst = [risk[self._place[points]].max(initial=0) for points in known]
+            found[f"individual_risk{ending}"] = np.array(worst) + unknown
+        totals = np.array([count[points] @ self._own_risk[points] for points in known])
+        found["average_risk"] = totals / np.where(counted > 0, counted, np.nan)
+        expected = self._expected(count, known).map(lambda values: values + unknown)
+        return found | expected.bounds([f"expected_loss{each}" for each in _BOUNDS]), expected
 
 
 def losses(
@@ -129,29 +182,28 @@ def losses(
     ensemble, bands = fit.ensemble, (bands or BANDS).of_chances()
     harm = Harm.of(fit, scenario, method, vulnerability)
     wanted = chosen_zones(ensemble, zones or exposure.zones)
-    cells = ensemble.grid.cells_at(exposure.x, exposure.y)
-    per_year = {ending: harm.per_year(cells, shift) for ending, shift in _SHIFTS.items()}
+    exposed = _Exposed(harm, exposure, wanted)
     rows = [(zone.name, exposure.within(zone)) for zone in wanted]
     if wanted and exposure.count[elsewhere := np.flatnonzero(exposure.outside(wanted))].any():
         rows.append((ELSEWHERE, elsewhere))
-    rows.append((ALL, np.arange(len(cells))))
+    rows.append((ALL, np.arange(len(exposure.count))))
 
-    def case(ending: str, emptied: tuple[Zone, ...]) -> dict[str, Array]:
+    def case(ending: str, emptied: tuple[Zone, ...]) -> tuple[dict[str, Array], Bounded]:
         count = exposure.count * exposure.outside(emptied)
-        figures = [_figures(exposure, count, per_year, members) for _, members in rows]
-        own = {name: np.array([row[name] for row in figures]) for name in _COLUMNS}
+        own, expected = exposed.figures(count, [members for _, members in rows])
         left = [_left_of(zone, emptied) for zone in wanted]
-        for bound, shift in _SHIFTS.items():
+        for bound in _BOUNDS:
             worst = own[f"individual_risk{bound}"]
-            worst[: len(left)] = _worst_ground(harm, left, shift)
+            worst[: len(left)] = exposed.worst(left, bound)
             worst[-1] = np.fmax.reduce(worst)
         risk = own["individual_risk"]
         is_empty = (risk == 0) & (own["exposed"] == 0) & bool(emptied)
         own["band"] = np.where(is_empty, "evacuated", bands.names_of(risk))
-        return {name + ending: values for name, values in own.items()}
+        return {name + ending: values for name, values in own.items()}, expected
 
-    columns = case(NOW, ()) | (case(EVACUATED, tuple(evacuate)) if evacuate else {})
-    caveats = Ground(wanted, ensemble, harm.outcomes.status).caveats
+    columns, expected = case(NOW, ())
+    columns |= case(EVACUATED, tuple(evacuate))[0] if evacuate else {}
+    caveats = Ground(wanted, ensemble, harm.status).caveats
     caveats += [""] * (len(rows) - len(wanted))
     unknown = [unknown_note(exposure, each) for each in columns["exposed_unknown"]]
     columns["caveat"] = np.array(
@@ -161,4 +213,5 @@ def losses(
     attrs = noted(attrs, _WORST, _REPLACED, notes_of(wanted))
     variables = {name: ("zone", values) for name, values in columns.items()}
     coords = {"zone": [name for name, _ in rows]}
-    return xr.Dataset(variables, coords, attrs)
+    shares = {name: ("zone", *each) for name, each in expected.shares().items()}
+    return xr.Dataset({**variables, **shares}, coords, attrs)

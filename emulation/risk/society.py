@@ -13,7 +13,8 @@ from emulation.errors import InputError
 from emulation.grid.fit import Fit
 from emulation.grid.summaries import Ranked
 from emulation.hazard.entering import falling
-from emulation.hazard.outcomes import SHIFT, noted
+from emulation.hazard.outcomes import Outcomes
+from emulation.hazard.provenance import noted
 from emulation.risk.exposure import Exposure
 from emulation.risk.harm import Harm
 from emulation.risk.loss import EVACUATED, NOW
@@ -23,7 +24,7 @@ from emulation.scenario.model import Scenario
 _A_DECADE = np.array([1, 1.5, 2, 3, 5, 7])
 _MOST_DECADES = 7
 _MOST_LEVELS = 4
-_SHIFTS = {"frequency": 0.0, "low": -SHIFT, "high": SHIFT}
+_BOUNDS = "frequency", "low", "high"
 _TOGETHER = "Those present only some of the time are all present together."
 _BEYOND = "The curve ends at the last number that a run reached: more is unknown, not impossible."
 
@@ -67,9 +68,9 @@ def _summaries(
     return summaries, np.diff(edges)
 
 
-def _scaled_steps(harm: Harm) -> tuple[float, Steps]:
+def _scaled_steps(harm: Harm, outcomes: Outcomes) -> tuple[float, Steps]:
     """One threshold, and the factors that bring each step of harm to it."""
-    ensemble, (thresholds, shares) = harm.outcomes.flows.ensemble, harm.steps
+    ensemble, (thresholds, shares) = outcomes.ensemble, harm.steps(outcomes)
     if harm.vulnerability is None:  # The summaries then serve every h_crit.
         return thresholds[0], ((1.0, 1.0),)
     severity, usual = ensemble.quantity.severity, ensemble.usual_threshold
@@ -80,15 +81,16 @@ def _scaled_steps(harm: Harm) -> tuple[float, Steps]:
 
 def _frequencies(harm: Harm, exposure: Exposure, evacuated: tuple[Zone, ...]) -> Array:
     """(central, low and high; amounts). NaN where no run took so many."""
-    threshold, steps = _scaled_steps(harm)
-    summaries, shares = _summaries(harm.outcomes.flows.ensemble, exposure, evacuated, steps)
-    each = harm.outcomes.of_summaries(summaries)
-    found = []
-    for shift in _SHIFTS.values():
+
+    def taking(outcomes: Outcomes, shift: float) -> Array:
+        threshold, steps = _scaled_steps(harm, outcomes)
+        summaries, shares = _summaries(outcomes.ensemble, exposure, evacuated, steps)
+        each = outcomes.of_summaries(summaries)
         chances = np.array([of(np.array([threshold]), shift)[:, 0] for of in each])
-        total = np.where(np.isnan(chances).all(axis=0), np.nan, shares @ np.nan_to_num(chances))
-        found.append(harm.rate * falling(total))
-    return np.array(found)
+        total = np.tensordot(shares, np.nan_to_num(chances), 1)
+        return falling(np.where(np.isnan(chances).all(axis=0), np.nan, total))
+
+    return np.array(list(harm.forecast.bounded(taking, counted=True).bounds().values()))
 
 
 def societal(
@@ -114,9 +116,10 @@ def societal(
     variables = {
         name + case: ("loss", values)
         for case, bounds in cases.items()
-        for name, values in zip(_SHIFTS, bounds, strict=True)
+        for name, values in zip(_BOUNDS, bounds, strict=True)
     }
     together = _TOGETHER if (exposure.presence < 1).any() else ""
     title = f"Societal risk: how often one flow takes so many {exposure.noun} or more"
     attrs = noted(harm.attrs(title, evacuate, exposure), together, _BEYOND)
-    return xr.Dataset(variables, {"loss": _amounts(exposure, _scaled_steps(harm)[1])}, attrs)
+    steps = _scaled_steps(harm, harm.forecast.every[0])[1]
+    return xr.Dataset(variables, {"loss": _amounts(exposure, steps)}, attrs)

@@ -10,8 +10,9 @@ from scipy.special import ndtr, ndtri
 
 from emulation.arrays import Array
 from emulation.ensemble.inputs import Input
+from emulation.scenario.estimates import Estimate, Maybe, PositiveEstimate, WeightEstimate
 from emulation.scenario.marginal import Marginal
-from emulation.scenario.section import Number, Positive, Section, Weight
+from emulation.scenario.section import Number, Section
 
 _POINTS = 2048
 _TAIL = 1e-8
@@ -59,7 +60,7 @@ class _Continuous(Independent):
 class _Capped(_Continuous):
     """An optional maximum truncates and renormalises it."""
 
-    maximum: Positive | None = None
+    maximum: PositiveEstimate | None = None
 
     def _cdf(self, value: Array) -> Array:
         raise NotImplementedError
@@ -85,8 +86,8 @@ class Pareto(_Capped):
     """P(value > v) = (minimum / v)^shape."""
 
     kind: Literal["pareto"] = "pareto"
-    minimum: Positive
-    shape: Annotated[Number, Field(ge=0.01, le=100)]
+    minimum: PositiveEstimate
+    shape: Maybe[Annotated[Number, Field(ge=0.01, le=100)]]
 
     def _cdf(self, value: Array) -> Array:
         return -np.expm1(self.shape * np.log(self.minimum / np.maximum(value, self.minimum)))
@@ -102,8 +103,8 @@ class Lognormal(_Capped):
     """log₁₀ of the value is normal."""
 
     kind: Literal["lognormal"] = "lognormal"
-    median: Positive
-    sigma_log10: Annotated[Number, Field(ge=1e-6, le=10)]
+    median: PositiveEstimate
+    sigma_log10: Maybe[Annotated[Number, Field(ge=1e-6, le=10)]]
 
     @model_validator(mode="after")
     def _has_mass(self) -> Self:
@@ -126,8 +127,8 @@ class LogUniform(_Continuous):
     """The logarithm of the value is uniform."""
 
     kind: Literal["loguniform"] = "loguniform"
-    minimum: Positive
-    maximum: Positive
+    minimum: PositiveEstimate
+    maximum: PositiveEstimate
 
     def cdf(self, value: ArrayLike) -> Array:
         within = np.clip(value, self.minimum, self.maximum)
@@ -144,8 +145,8 @@ class Uniform(_Continuous):
     """With no ends: over a whole period, or else over the design's range."""
 
     kind: Literal["uniform"] = "uniform"
-    minimum: Number | None = None
-    maximum: Number | None = None
+    minimum: Estimate | None = None
+    maximum: Estimate | None = None
 
     @model_validator(mode="after")
     def _both_ends(self) -> Self:
@@ -179,8 +180,8 @@ class Gaussian(_Continuous):
     """A normal distribution."""
 
     kind: Literal["normal"] = "normal"
-    mean: Number
-    sd: Positive
+    mean: Estimate
+    sd: PositiveEstimate
 
     def cdf(self, value: ArrayLike) -> Array:
         return ndtr((np.asarray(value) - self.mean) / self.sd)
@@ -205,6 +206,11 @@ class _Tabulated(_Continuous):
         return np.interp(np.asarray(p), self.cumulative, self.values)
 
 
+def _tabulated(edges: Array, mass: Array) -> _Tabulated:
+    cumulative = np.append(0, np.cumsum(mass) / mass.sum())
+    return _Tabulated(values=tuple(edges), cumulative=tuple(cumulative))
+
+
 def _turn(over: Input) -> float:
     """The kinds that go round a circle take an input with no period for an angle in degrees."""
     return over.period or 360.0
@@ -214,8 +220,8 @@ class VonMises(Independent):
     """The normal distribution of a circle, about `bearing`."""
 
     kind: Literal["von_mises"] = "von_mises"
-    bearing: Annotated[Number, Field(validation_alias=AliasChoices("bearing", "mean"))]
-    concentration: Annotated[Number, Field(ge=0, le=1e9)]
+    bearing: Annotated[Estimate, Field(validation_alias=AliasChoices("bearing", "mean"))]
+    concentration: Maybe[Annotated[Number, Field(ge=0, le=1e9)]]
 
     def marginal(self, over: Input) -> Marginal:
         # Beyond this angle the density is under 10⁻⁸ of its peak.
@@ -225,8 +231,7 @@ class VonMises(Independent):
         values = over.on_first_turn(self.bearing) + angles * _turn(over) / (2 * np.pi)
         if over.period:
             return Marginal.round_the_turn(over, values, mass)
-        cumulative = np.append(0, np.cumsum(mass) / mass.sum())
-        return _Tabulated(values=tuple(values), cumulative=tuple(cumulative)).marginal(over)
+        return _tabulated(values, mass).marginal(over)
 
     def describe(self, over: Input) -> str:
         about = over.format(float(over.on_first_turn(self.bearing)))
@@ -237,8 +242,8 @@ class Sector(Independent):
     """Uniform from `start` to `end`, clockwise, and so through zero if need be."""
 
     kind: Literal["sector"] = "sector"
-    start: Number
-    end: Number
+    start: Estimate
+    end: Estimate
 
     @model_validator(mode="after")
     def _has_width(self) -> Self:
@@ -258,15 +263,41 @@ class Sector(Independent):
         return f"{way}from {over.format(self.start)} to {over.format(self.end)}"
 
 
+class Rose(Independent):
+    """Uniform within each of some equal sectors. The first is centred on zero."""
+
+    kind: Literal["rose"] = "rose"
+    weights: Annotated[tuple[WeightEstimate, ...], Field(min_length=2, max_length=72)]
+
+    @model_validator(mode="after")
+    def _has_weight(self) -> Self:
+        if not any(self.weights):
+            raise ValueError("every weight is zero")
+        return self
+
+    def marginal(self, over: Input) -> Marginal:
+        count = len(self.weights)
+        mass = np.repeat(self.weights, _POINTS // count)
+        edges = _turn(over) * (np.linspace(0, 1, len(mass) + 1) - 0.5 / count)
+        if over.period:
+            return Marginal.round_the_turn(over, edges, mass)
+        return _tabulated(edges, mass).marginal(over)
+
+    def describe(self, over: Input) -> str:
+        count = len(self.weights)
+        usual = over.format(float(np.argmax(self.weights)) * _turn(over) / count)
+        return f"a rose of {count} sectors, most often about {usual}"
+
+
 class Observed(Independent):
     """Only the `values` that were seen, each as often as it was."""
 
     kind: Literal["observed"] = "observed"
     values: Annotated[
-        tuple[Number, ...],
+        tuple[Estimate, ...],
         Field(min_length=1, max_length=10_000, validation_alias=AliasChoices("values", "bearings")),
     ]
-    counts: tuple[Weight, ...]
+    counts: tuple[WeightEstimate, ...]
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
@@ -288,7 +319,7 @@ class Fixed(Independent):
     """One value."""
 
     kind: Literal["fixed"] = "fixed"
-    value: Annotated[Number, Field(validation_alias=AliasChoices("value", "bearing"))]
+    value: Annotated[Estimate, Field(validation_alias=AliasChoices("value", "bearing"))]
 
     def marginal(self, over: Input) -> Marginal:
         return Marginal.discrete(over, np.array([self.value]), np.ones(1))
@@ -298,7 +329,7 @@ class Fixed(Independent):
         return f"bearing {value}" if over.compass else value
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def marginal_of(distribution: Independent, over: Input) -> Marginal:
     """Kept, since a slider changes one distribution at a time."""
     return distribution.marginal(over)

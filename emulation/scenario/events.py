@@ -4,10 +4,13 @@ Predicting at events is the slow step, so a scenario shares its events with othe
 An input whose distribution is wide is drawn over its whole design range, and only the weights
 depend on that distribution. Any other input is drawn from its own distribution, with the tails
 oversampled. The choice depends on the scenario alone, never on what was asked before.
+
+The *members* of an uncertain scenario, each with its numbers settled, share events in the same way.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -34,9 +37,12 @@ _POWER = 0.3  # At a square root, some cells near 10⁻⁴ rest on one or two ev
 _CONDITIONAL_EVENTS = (1, 8, 32)  # For none, one, and more inputs that are left to chance.
 
 Values = dict[str, Array]
+# Kinds of flow, each with its share of them all.
+type Mixture = Sequence[tuple[Flows, float]]
 
 
-def _pick(density: Array, u: Array) -> Array:
+def pick(density: Array, u: Array) -> Array:
+    """The index of the mass in which each quantile falls."""
     cumulative = np.cumsum(density)
     return np.searchsorted(cumulative, u * cumulative[-1], side="right").clip(max=len(density) - 1)
 
@@ -109,8 +115,21 @@ class _Wide(_Draw):
         unit = (np.arange(_BINS) + 0.5) / _BINS
         if not self.over.wraps:  # These bins stand for the flows beyond the design too.
             unit[[0, -1]] = 0, 1
-        chosen = _pick(self.density, cube[:, 0])
+        chosen = pick(self.density, cube[:, 0])
         return {self.over.name: self.over.from_unit(unit[chosen])}, np.ones(len(cube))
+
+
+@dataclass(frozen=True)
+class _Pooled(_Wide):
+    """As all of some members together would be, for those that are too narrow for `_Wide`."""
+
+    members: tuple[Independent, ...]
+
+    @cached_property
+    def density(self) -> Array:
+        masses = [marginal_of(each, self.over).binned(_BINS).clip(0) for each in self.members]
+        mass = np.mean(masses, axis=0)
+        return np.maximum(self.tails.density(mass), mass / 10).clip(1e-30)
 
 
 @dataclass(frozen=True)
@@ -128,7 +147,7 @@ class _Own(_Draw):
         density = (_Tails() if endless else self.tails).density(marginal.mass)
         if marginal.edges is None:  # Of a few values, the rare ones need not be the outer ones.
             density = np.sqrt(marginal.mass)
-        chosen = _pick(density, cube[:, 0] if self.dimensions else np.zeros(len(cube)))
+        chosen = pick(density, cube[:, 0] if self.dimensions else np.zeros(len(cube)))
         values = {self.over.name: _within(self.over, marginal.unit[chosen])}
         return values, marginal.mass[chosen] / density[chosen]
 
@@ -143,7 +162,7 @@ class _Related(_Draw):
         scores = np.linspace(-5, 5, 2 * _BINS)
         mass = np.exp(-(scores**2) / 2)
         density = self.tails.density(mass)
-        chosen = _pick(density, cube[:, 0])
+        chosen = pick(density, cube[:, 0])
         given = values.get(self.given.name, np.full(len(cube), self.given.low))
         drawn = self.over.to_unit(self.relation.ppf(ndtr(scores[chosen]), given))
         return {self.over.name: _within(self.over, drawn)}, mass[chosen] / density[chosen]
@@ -171,7 +190,7 @@ class _Vent(_Draw):
         order = np.lexsort(unit.T[::-1])
         before = np.cumsum(density[order]) - density[order]
         order = order[np.lexsort([unit[order, 1], before / density.sum() * _STRIPS // 1])]
-        chosen = order[_pick(density[order], (cube[:, 0] * _STRIPS // 1 + cube[:, 1]) / _STRIPS)]
+        chosen = order[pick(density[order], (cube[:, 0] * _STRIPS // 1 + cube[:, 1]) / _STRIPS)]
         pairs = zip((self.over, self.north), unit[chosen].T, strict=True)
         values = {over.name: _within(over, column) for over, column in pairs}
         return values, mass[chosen] / density[chosen]
@@ -182,12 +201,24 @@ class Events:
     """An endless sequence of flows. Equal sequences can share their predictions."""
 
     draws: tuple[_Draw, ...]
+    seed: int = 0
 
     @classmethod
-    def of(cls, flows: Flows, *, shared: bool = True) -> Events:
-        """Unless `shared`, every input is drawn from its own distribution."""
-        tails = _tails_by_input(flows)
-        wide = _wide_inputs(flows, tails) if shared else {}
+    def own(cls, flows: Flows, seed: int = 0) -> Events:
+        """With every input drawn from its own distribution."""
+        return cls(cls._draws(flows, _tails_by_input(flows), {}), seed)
+
+    @classmethod
+    def shared(cls, members: Sequence[Flows]) -> list[Events]:
+        """For each member. Those that cannot share have other seeds, so their errors cancel."""
+        tails = _tails_by_input(members[0])
+        wide = _wide_inputs(members, tails)
+        seeds: dict[tuple[_Draw, ...], int] = {}
+        every = (cls._draws(flows, tails, wide) for flows in members)
+        return [cls(draws, seeds.setdefault(draws, len(seeds))) for draws in every]
+
+    @staticmethod
+    def _draws(flows: Flows, tails: dict[str, _Tails], wide: dict[str, _Wide]) -> tuple[_Draw, ...]:
         vent = flows.scenario.mapped_vent
         draws: list[_Draw] = []
         for over in flows.ensemble.by_influence:
@@ -199,7 +230,7 @@ class Events:
                 draws.append(_Related(over, relation, flows.given(relation), tails[over.name]))
             elif vent and over.name == vent.inputs[0]:
                 draws.append(_Vent(over, flows.inputs[vent.inputs[1]], vent))
-        return cls(tuple(draws))
+        return tuple(draws)
 
     @property
     def dimensions(self) -> int:
@@ -225,9 +256,9 @@ class Events:
         return (weights / weights.max(initial=1e-300)).astype(np.float32)
 
 
-@lru_cache(maxsize=32)
-def _cube(count: int, dimensions: int) -> Array:
-    return sobol(count, max(dimensions, 1), seed=0)
+@lru_cache(maxsize=160)
+def _cube(count: int, dimensions: int, seed: int = 0) -> Array:
+    return sobol(count, max(dimensions, 1), seed)
 
 
 def _draw(events: Events, cube: Array, given: Values) -> tuple[Values, Array, dict[_Wide, Array]]:
@@ -240,30 +271,51 @@ def _draw(events: Events, cube: Array, given: Values) -> tuple[Values, Array, di
         values = drawn | values
         weights *= weight
         if isinstance(draw, _Wide):
-            bins[draw] = _pick(draw.density, own[:, 0])
+            bins[draw] = pick(draw.density, own[:, 0])
     return values, weights, bins
 
 
 @lru_cache(maxsize=32)
 def _drawn(events: Events, count: int) -> tuple[Values, Array, dict[_Wide, Array]]:
-    return _draw(events, _cube(count, events.dimensions), {})
+    return _draw(events, _cube(count, events.dimensions, events.seed), {})
 
 
-def conditional(flows: Flows, given: Values) -> tuple[Values, Array]:
-    """A few flows for each of some values of some inputs, with the others left to the scenario.
+def sample(mixture: Mixture, count: int, seed: int = 0) -> tuple[Values, Array]:
+    """About `count` flows of a mixture, and their weights, which sum to 1."""
+    each = 2 ** max(int(np.log2(count / len(mixture))), 6)
+    values, weights = [], []
+    for index, (flows, share) in enumerate(mixture):
+        events = Events.own(flows, seed + index)
+        values.append(events.values(range(each)))
+        own = events.weights(flows, each).astype(float)
+        weights.append(share * own / own.sum())
+    columns = {name: np.concatenate([part[name] for part in values]) for name in values[0]}
+    return columns, np.concatenate(weights)
+
+
+def conditional(mixture: Mixture, given: Values) -> tuple[Values, Array]:
+    """A few flows for each of some values of some inputs, with the others left to the mixture.
 
     Returns all their inputs, a value's flows together, and the weights of one value's flows.
     """
-    draws = Events.of(flows, shared=False).draws
-    events = Events(tuple(draw for draw in draws if not draw.names <= given.keys()))
-    count = _CONDITIONAL_EVENTS[min(events.dimensions, 2)]
-    cube = np.tile(_cube(count, events.dimensions), (len(next(iter(given.values()))), 1))
-    repeated = {name: np.repeat(column, count) for name, column in given.items()}
-    values, weights, _ = _draw(events, cube, repeated)
-    return values, weights[:count] / weights[:count].sum()
+    shares = defaultdict[Events, float](float)
+    for flows, share in mixture:
+        left = (draw for draw in Events.own(flows).draws if not draw.names <= given.keys())
+        shares[Events(tuple(left))] += share
+    rows = len(next(iter(given.values())))
+    values, weights = [], []
+    for events, share in shares.items():
+        count = _CONDITIONAL_EVENTS[min(events.dimensions, 2)]
+        cube = np.tile(_cube(count, events.dimensions), (rows, 1))
+        repeated = {name: np.repeat(column, count) for name, column in given.items()}
+        drawn, own, _ = _draw(events, cube, repeated)
+        values.append({name: column.reshape(rows, count) for name, column in drawn.items()})
+        weights.append(share * own[:count] / own[:count].sum())
+    columns = {name: np.hstack([part[name] for part in values]).ravel() for name in values[0]}
+    return columns, np.concatenate(weights)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _ratio(draw: _Wide, distribution: Independent) -> Array:
     """Of the distribution's density to the events', bin by bin."""
     return marginal_of(distribution, draw.over).binned(_BINS).clip(0) / draw.density
@@ -295,20 +347,32 @@ def _tails_by_input(flows: Flows) -> dict[str, _Tails]:
     return {each.over.name: _Tails.of(each, share) for each, share in pairs}
 
 
-def _wide_inputs(flows: Flows, tails: dict[str, _Tails]) -> dict[str, _Wide]:
+def _efficiency(draw: _Wide, distributions: Sequence[Independent]) -> float:
+    """What its events are worth, on average, as a share of as many of a distribution's own."""
+    return float(1 / np.mean([_ratio(draw, each) ** 2 @ draw.density for each in distributions]))
+
+
+def _wide_inputs(members: Sequence[Flows], tails: dict[str, _Tails]) -> dict[str, _Wide]:
     """In order of influence, those whose weights leave the shared events worth enough."""
-    usual = Scenario.default(flows.ensemble).distributions
+    ensemble = members[0].ensemble
+    usual = Scenario.default(ensemble).distributions
     wide: dict[str, _Wide] = {}
     together = 1.0
-    for over in flows.ensemble.by_influence:
-        marginal = flows.marginals.get(over.name)
+    for over in ensemble.by_influence:
+        marginal = members[0].marginals.get(over.name)
         if marginal is None or marginal.edges is None:
             continue
+        own = tuple(dict.fromkeys(flows.independent[over.name] for flows in members))
         default = usual.get(over.name)
         draw = _wide(over, default if isinstance(default, Independent) else None, tails[over.name])
-        alone = 1 / (_ratio(draw, flows.independent[over.name]) ** 2 @ draw.density)
+        alone = _efficiency(draw, own)
         least = _EFFICIENT_ROUND if over.wraps or not wide else _EFFICIENT_TOGETHER
         if alone >= _EFFICIENT_ALONE and together * alone >= least:
             wide[over.name] = draw
             together *= alone
+        elif len(own) > 1:
+            pooled = _Pooled(over, None, _Tails() if over.wraps else tails[over.name], own)
+            if (alone := _efficiency(pooled, own)) * together >= _EFFICIENT_ALONE:
+                wide[over.name] = pooled
+                together *= alone
     return wide

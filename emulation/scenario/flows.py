@@ -17,8 +17,9 @@ from emulation.scenario.distributions import Fixed, Independent, Uniform, margin
 from emulation.scenario.events import Events
 from emulation.scenario.kinds import Distribution
 from emulation.scenario.marginal import Marginal
-from emulation.scenario.model import Scenario, keys_of, table_of
+from emulation.scenario.model import Scenario
 from emulation.scenario.relation import Relation
+from emulation.scenario.tables import keys_of, table_of
 from emulation.scenario.vent import MappedVent, NormalVent, VentRaster, vent_points
 
 _GIVEN = np.linspace(0, 1, 2001)
@@ -63,27 +64,32 @@ def _says_nothing(design: Design, name: str, given: Distribution) -> bool:
     return constant or given == Uniform()
 
 
+def tidied(ensemble: Ensemble, scenario: Scenario) -> Scenario:
+    """Less the tables that leave an input which was not varied as the runs have it."""
+    given = scenario.distributions.items()
+    return scenario.without([n for n, each in given if _says_nothing(ensemble.design, n, each)])
+
+
 @dataclass(frozen=True, eq=False)
 class Flows:
-    """The flows that a scenario describes, with a distribution for just the emulated inputs."""
+    """One kind of event, with a distribution for just the emulated inputs.
+
+    Only its scenario's distributions count, and an uncertain number as its median.
+    """
 
     ensemble: Ensemble
     scenario: Scenario
 
     @classmethod
-    def of(cls, ensemble: Ensemble, scenario: Scenario | None) -> Flows:
-        """Refuses a scenario that the runs cannot speak to, as one with over half outside them."""
-        whole = (scenario or Scenario.default(ensemble)).completed(ensemble)
-        given = whole.distributions.items()
-        idle = [name for name, each in given if _says_nothing(ensemble.design, name, each)]
-        flows = cls(ensemble, whole.without(idle))
+    def of(cls, ensemble: Ensemble, scenario: Scenario) -> Flows:
+        """Refuses flows that the runs cannot speak to, as when over half lie outside them."""
+        flows = cls(ensemble, tidied(ensemble, scenario))
         flows._check()
         return flows
 
     def _check(self) -> None:
         ensemble, vent = self.ensemble, self.scenario.vent
         crs = ensemble.grid.crs
-        ensemble.check_threshold(self.h_crit)
         for name in self.scenario.distributions:
             _check_emulated(ensemble.design, name, table_of(name))
         for name in vent.inputs if vent else ():
@@ -102,6 +108,11 @@ class Flows:
         if self.share_outside > 0.5 + 1e-9:
             raise self._too_far_outside()
 
+    def check_variances(self) -> None:
+        """Refuses a relation whose variance is negative anywhere."""
+        for name, relation in self.related.items():
+            _by_given(relation, self.inputs[name], self.given(relation))
+
     def _too_far_outside(self) -> FieldError:
         causes = [(share, reason, "") for reason, share in self.shares_in_gaps.items()]
         for name, over in self.inputs.items():
@@ -119,12 +130,6 @@ class Flows:
     def inputs(self) -> dict[str, Input]:
         """The emulated ones."""
         return self.ensemble.design.inputs
-
-    @property
-    def h_crit(self) -> float:
-        """The threshold, in the unit of the ensemble's quantity."""
-        assert self.scenario.h_crit is not None
-        return self.scenario.h_crit
 
     @cached_property
     def independent(self) -> dict[str, Independent]:
@@ -192,7 +197,7 @@ class Flows:
         coverage = self.ensemble.coverage
         if coverage.is_whole:
             return {}, {}
-        events = Events.of(self, shared=False)
+        events = Events.own(self)
         values, weights = events.values(range(_GAP_EVENTS)), events.weights(self, _GAP_EVENTS)
         mass = weights.astype(float) / weights.sum(dtype=float)
         for name, over in self.inputs.items():

@@ -16,6 +16,7 @@ Distribution = Annotated[
     | distributions.Gaussian
     | distributions.VonMises
     | distributions.Sector
+    | distributions.Rose
     | distributions.Observed
     | distributions.Fixed
     | Relation,

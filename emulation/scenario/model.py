@@ -1,85 +1,65 @@
 """The Scenario: what is assumed about future flows, and its TOML file."""
 
-import tomllib
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import tomli_w
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from emulation import files
-from emulation.arrays import Array
-from emulation.ensemble.familiar import INPUTS, about_input
+from emulation.ensemble.familiar import about_input
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.model import Ensemble
 from emulation.errors import FieldError, InputError
 from emulation.scenario import distributions as kinds
-from emulation.scenario.kinds import Distribution, Vent
+from emulation.scenario import toml_text
+from emulation.scenario.estimates import Keys, WeightEstimate
+from emulation.scenario.kinds import Distribution
 from emulation.scenario.rates import Time
-from emulation.scenario.section import Section, Weight, validated
+from emulation.scenario.section import validated
+from emulation.scenario.tables import (
+    MAIN,
+    TABLES,
+    Alternative,
+    Alternatives,
+    Sources,
+    Tables,
+    by_input,
+    laid_out,
+)
 from emulation.scenario.vent import MappedVent, NormalVent
-lazy from emulation.scenario.vent_file import vent_table
 
 MAX_BYTES = 1_000_000
 DESIGN_RANGES = "The design's own ranges"
 _PATCHY = 0.35
-# The inputs that have a table of their own, outside [inputs].
-_TABLES = {name: familiar.table for name, familiar in INPUTS.items() if familiar.table}
+_NOT_FLOWS = "h_crit", "time", "sources", "alternatives"
 
 
-def table_of(name: str) -> str:
-    """Where a scenario file describes an input."""
-    return _TABLES.get(name, f"inputs.{name}")
+class Scenario(Tables):
+    """Its fields are the tables of its file. One that is left out comes from the ensemble.
 
+    Beside `sources`, its own flows happen too if `time` gives them a rate.
+    """
 
-def keys_of(name: str) -> tuple[str, ...]:
-    """The same, as a path of keys."""
-    return tuple(table_of(name).split(".", 1))
-
-
-def laid_out(by_input: Mapping[str, Any]) -> dict[str, Any]:
-    """Inputs' distributions as the tables of a scenario file."""
-    own = {_TABLES[name]: each for name, each in by_input.items() if name in _TABLES}
-    return own | {"inputs": {name: each for name, each in by_input.items() if name not in _TABLES}}
-
-
-def by_input(tables: Mapping[str, Any]) -> dict[str, Any]:
-    """The inverse of `laid_out`."""
-    own = {name: tables[table] for name, table in _TABLES.items() if tables.get(table)}
-    return own | dict(tables.get("inputs", {}))
-
-
-class Scenario(Section):
-    """Its fields are the tables of its file. One that is left out comes from the ensemble."""
-
-    h_crit: Weight | None = None
-    volume: Distribution | None = None
-    direction: Distribution | None = None
-    friction: Distribution | None = None
-    vent: Vent | None = None
-    inputs: dict[str, Distribution] = Field(default_factory=dict)
+    h_crit: WeightEstimate | None = None
     time: Time = Time()
+    sources: Sources = ()
+    alternatives: Alternatives = ()
 
     @model_validator(mode="before")
     @classmethod
-    def _in_their_own_tables(cls, tables: Any) -> Any:
-        """[inputs.volume] is another way to write [volume]."""
-        if not (isinstance(tables, dict) and isinstance(tables.get("inputs"), dict)):
+    def _one_period(cls, tables: Any) -> Any:
+        """An alternative may repeat the period, but a chance can only be within one."""
+        parts = tables.get("alternatives") if isinstance(tables, dict) else None
+        if not (isinstance(parts, list | tuple) and any(map(_years_in, parts))):
             return tables
-        for name, table in _TABLES.items():
-            if name in tables["inputs"] and tables.get(table):
-                raise ValueError(f"Keep only one of [{table}] and [inputs.{name}]")
-        return {**tables, **laid_out(tables["inputs"])}
-
-    @model_validator(mode="after")
-    def _one_vent(self) -> Scenario:
-        if self.vent and (twice := set(self.vent.inputs) & set(self.distributions)):
-            raise ValueError(f"Keep only one of [vent] and [{table_of(min(twice))}]")
-        return self
+        first, *others = filter(None, map(_years_in, [tables, *parts]))
+        if any(years != first for years in others):
+            raise ValueError("The alternatives must share one period: give years once, in [time]")
+        parts = [_with_years(part, None) if _years_in(part) else part for part in parts]
+        return _with_years(tables, first) | {"alternatives": parts}
 
     @classmethod
     def from_toml(
@@ -87,16 +67,7 @@ class Scenario(Section):
     ) -> Scenario:
         """A vent's `file` is looked for in `folder`. With no folder, no file may be named."""
         try:
-            values = tomllib.loads(text)
-            files.check_version(values.pop("format_version", files.FORMAT_VERSION))
-            if not values:
-                raise InputError("it is empty.")
-            for table in [*values.values(), *dict(values.get("inputs", {})).values()]:
-                if isinstance(table, dict) and isinstance(table.get("kind"), str):
-                    table["kind"] = table["kind"].casefold()
-            if isinstance(vent := values.get("vent"), dict) and "file" in vent:
-                vent |= _vent_file(folder, str(vent.pop("file")))
-            return validated(cls, values)
+            return validated(cls, toml_text.loads(text, folder))
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         except (ValueError, TypeError, RecursionError) as error:
@@ -109,20 +80,11 @@ class Scenario(Section):
 
     def to_toml(self) -> str:
         """All of it, a vent's raster included."""
-        values = self.model_dump(exclude_none=True, exclude={"vent"})
-        text = tomli_w.dumps(
-            {"format_version": files.FORMAT_VERSION, **{k: v for k, v in values.items() if v != {}}}
-        )
-        return f"{text}\n{_vent_toml(self.vent)}" if self.vent else text
+        return toml_text.dumps(self.model_dump(exclude_none=True, exclude={"vent"}), self.vent)
 
     def save(self, path: files.PathLike) -> None:
         """As TOML, whole or not at all."""
         files.write_bytes(path, self.to_toml().encode())
-
-    @property
-    def distributions(self) -> dict[str, Distribution]:
-        """By the input's name, less any that `vent` describes."""
-        return by_input(dict(self))
 
     def replace(self, **changes: Any) -> Scenario:
         """A copy with other tables, which may be given as dicts.
@@ -136,11 +98,11 @@ class Scenario(Section):
             vent = validated(Scenario, {"vent": changes["vent"]}).vent
         elif vent and set(vent.inputs) & set(named):
             vent = None
-        cleared = {name for name, table in _TABLES.items() if table in changes}
+        cleared = {name for name, table in TABLES.items() if table in changes}
         cleared |= set(vent.inputs if vent else ())
         kept = {name: each for name, each in self.distributions.items() if name not in cleared}
-        others = {key: value for key, value in changes.items() if key not in _TABLES.values()}
-        values = {"h_crit": self.h_crit, "time": self.time, **others, "vent": vent}
+        others = {key: value for key, value in changes.items() if key not in TABLES.values()}
+        values = {key: getattr(self, key) for key in _NOT_FLOWS} | others | {"vent": vent}
         new = validated(Scenario, values | laid_out(kept | named))
         if "time" in changes and {"flows_per_year", "given"} & new.time.model_fields_set:
             return new
@@ -172,16 +134,8 @@ class Scenario(Section):
         """The first of `presets`."""
         return next(iter(cls.presets(ensemble).values()))
 
-    def _with(self, distributions: Mapping[str, Distribution], **others: Any) -> Scenario:
-        tables = dict.fromkeys(_TABLES.values()) | laid_out(distributions)
-        return self.model_copy(update=tables | others)
-
-    def without(self, names: Any) -> Scenario:
-        """With no distribution for the named inputs."""
-        return self._with({n: each for n, each in self.distributions.items() if n not in names})
-
     def filled(self, default: Scenario) -> Scenario:
-        """With what it leaves out, but for `time`, taken from another."""
+        """With what it leaves out, taken from another: its distributions, and its threshold."""
         ours = self.distributions
         vent = self.vent or default.vent
         theirs = default.distributions
@@ -190,7 +144,7 @@ class Scenario(Section):
             vent = None
         theirs = {n: each for n, each in theirs.items() if not (vent and n in vent.inputs)}
         h_crit = default.h_crit if self.h_crit is None else self.h_crit
-        return self._with(theirs | ours, vent=vent, h_crit=h_crit)
+        return self.with_only(theirs | ours, vent=vent, h_crit=h_crit)
 
     def rated(self, ensemble: Ensemble) -> Scenario:
         """With all that it leaves out filled in, and with its own rate or else the default's."""
@@ -199,21 +153,85 @@ class Scenario(Section):
         whole = self.filled(default).filled(presets[DESIGN_RANGES])
         given = self.time.as_given(self.volume)
         if given is None:
-            return whole.with_rate_of(default) if self.time.years else whole
+            needed = self.time.years or any(part.sources for part in self.alternatives)
+            return whole.with_rate_of(default) if needed and not self.sources else whole
         given = given.model_copy(update={"volume": given.volume or default.volume})
         return whole.model_copy(update={"time": self.time.carrying(given, whole.volume)})
 
     def completed(self, ensemble: Ensemble) -> Scenario:
-        """`rated`, and refused if it has a period but no rate."""
+        """`rated`, and refused if flows that need a rate have none."""
         whole = self.rated(ensemble)
-        if whole.time.years and not whole.time.flows_per_year:
-            raise FieldError(
-                "A period needs flows_per_year: how often the flows of this scenario happen. "
-                "No rate is known for them, so give one.",
-                ("time", "flows_per_year"),
-                "a period needs one, and no rate is known for these flows. Set one.",
-            )
+        usual = Scenario.default(ensemble).volume
+        for index, view in enumerate(whole.views):
+            own = whole.alternatives and whole.alternatives[index]
+            if view._lacks_rate(usual):
+                raise _no_rate(
+                    ("alternatives", index) if own else (), own.name if own else "", view
+                )
         return whole
+
+    def _lacks_rate(self, usual: Distribution | None) -> bool:
+        """Beside sources, flows with no rate do not happen, which must not go unnoticed."""
+        if self.time.flows_per_year or not self.sources:
+            return bool(self.time.years) and not self.time.flows_per_year
+        unused = self.volume != usual and all(source.volume for source in self.sources)
+        return unused or self.time.given is not None
+
+    @property
+    def views(self) -> list[Scenario]:
+        """As each alternative sees it; or, if there is none, itself."""
+        if not self.alternatives:
+            return [self]
+        common = self.model_copy(update={"alternatives": ()})
+
+        def view(part: Alternative) -> Scenario:
+            time = part.time.model_dump(exclude_none=True) | {"years": self.time.years}
+            others = {key: getattr(part, key) for key in ("h_crit", "sources")}
+            given = {key: value for key, value in others.items() if value is not None}
+            return common._overridden(part, time=time, **given)
+
+        return list(map(view, self.alternatives))
+
+    @property
+    def kinds_of_event(self) -> dict[str, Scenario]:
+        """By name, each as a plain scenario: the main flows, if they happen, and each source."""
+        if not self.sources:
+            return {MAIN: self}
+        main = self.model_copy(update={"sources": ()})
+        found = {MAIN: main} if self.time.flows_per_year else {}
+        for source in self.sources:
+            time = {"years": self.time.years, "flows_per_year": source.flows_per_year}
+            found[source.name] = main._overridden(source, time=time)
+        return found
+
+    def _overridden(self, part: Tables, **others: Any) -> Scenario:
+        """One that replaces half of a vent keeps the other half."""
+        return self.replace(**part.changes, **others).filled(self)
+
+    def of_one_flow(self, inputs: Mapping[str, float]) -> Scenario:
+        """With some inputs fixed, whatever the alternatives say, and with no sources or rate."""
+        alternatives = []
+        for part in self.alternatives:
+            vent = None if part.vent and set(part.vent.inputs) & set(inputs) else part.vent
+            timeless = {"vent": vent, "time": Time(), "sources": None}
+            alternatives.append(part.without(inputs).model_copy(update=timeless))
+        fixed = {name: {"kind": "fixed", "value": value} for name, value in inputs.items()}
+        time = {"flows_per_year": None}
+        return self.replace(inputs=fixed, time=time, sources=(), alternatives=alternatives)
+
+    def with_shapes(self, ensemble: Ensemble, shape_range: Sequence[float] | None) -> Scenario:
+        """With two Pareto shapes as the 5th and 95th percentiles, widened to take in its own."""
+        if shape_range is None:
+            return self
+        whole, inputs = self.rated(ensemble), {}
+        for name, each in whole.distributions.items():
+            if isinstance(each, kinds.Pareto):
+                shapes = [*shape_range, float(each.shape)]
+                shape = {"p05": min(shapes), "p50": shapes[-1], "p95": max(shapes)}
+                inputs[name] = dict(each) | {"shape": shape}
+        if not inputs:
+            raise InputError("A range for the Pareto shape needs a Pareto distribution.")
+        return whole.replace(inputs=inputs)
 
     @property
     def mapped_vent(self) -> MappedVent | None:
@@ -226,16 +244,6 @@ class Scenario(Section):
         years, rate = self.time.years, self.time.flows_per_year
         return years * rate if years and rate else None
 
-    def over_period(self, per_flow: Array) -> Array:
-        """The chance within the period, if there is one, of what has a chance per flow."""
-        flows = self.expected_flows
-        return -np.expm1(-flows * per_flow) if flows else per_flow
-
-    def per_flow(self, probability: float) -> float:
-        """The inverse of `over_period`."""
-        flows = self.expected_flows
-        return float(-np.log1p(-probability) / flows) if flows else probability
-
     def describe_period(self) -> str:
         """Such as "per flow" or "within 10 years"."""
         years = self.time.years
@@ -247,19 +255,27 @@ class Scenario(Section):
 _PRESETS = WeakKeyDictionary[Ensemble, dict[str, Scenario]]()
 
 
-def _vent_file(folder: Path | None, name: str) -> dict[str, Any]:
-    if folder is None:
-        raise InputError("its vent names a file, which cannot be read from here.")
-    return vent_table(folder / name)
+def _years_in(tables: Any) -> Any:
+    time = tables.get("time") if isinstance(tables, dict) else None
+    return time.get("years") if isinstance(time, dict) else None
 
 
-@lru_cache(maxsize=8)
-def _vent_toml(vent: NormalVent | MappedVent) -> str:
-    """With a raster's rows each on one line, where tomli_w would give every number its own."""
-    values = vent.model_dump(exclude_none=True, exclude_defaults=True)
-    rows = "".join(f"    {list(row)},\n" for row in values.pop("weights", ()))
-    text = tomli_w.dumps({"vent": {"kind": vent.kind, **values}})
-    return f"{text}weights = [\n{rows}]\n" if rows else text
+def _with_years(tables: dict[str, Any], years: Any) -> dict[str, Any]:
+    return tables | {"time": dict(tables.get("time", {})) | {"years": years}}
+
+
+def _no_rate(where: Keys, name: str, view: Scenario) -> FieldError:
+    needs = "Beside sources, the main flows need" if view.sources else "A period needs"
+    message = (
+        f"{needs} flows_per_year: how often the flows of this scenario happen. "
+        "No rate is known for them, so give one."
+    )
+    cause = f"{'sources need' if view.sources else 'a period needs'} one, and no rate is known"
+    return FieldError(
+        f"{name}: {message}" if name else message,
+        (*where, "time", "flows_per_year"),
+        f"{cause} for these flows. Set one.",
+    )
 
 
 def _whole_range(each: Input) -> Distribution:
@@ -281,4 +297,4 @@ def _design_ranges(ensemble: Ensemble) -> Scenario:
             seen = ensemble.design.values[name][~ensemble.empty_runs]
             values, counts = np.unique(seen, return_counts=True)
             distributions[name] = kinds.Observed(values=values.tolist(), counts=counts.tolist())
-    return Scenario()._with(distributions)
+    return Scenario().with_only(distributions)

@@ -5,13 +5,14 @@ from typing import Annotated
 from pydantic import Field
 
 from emulation.scenario.distributions import LogUniform, Pareto, Uniform
+from emulation.scenario.estimates import Maybe, times
 from emulation.scenario.kinds import Distribution
 from emulation.scenario.section import Positive, Section
 
-Rate = Annotated[Positive, Field(le=1e15)]
+Rate = Maybe[Annotated[Positive, Field(le=1e15)]]
 
 
-def _share(theirs: Distribution | None, ours: Distribution | None) -> float:
+def share_of(theirs: Distribution | None, ours: Distribution | None) -> float:
     """The share of their flows that ours are; 0 if ours are not known to be some of theirs."""
     if ours == theirs:
         return 1.0
@@ -35,7 +36,7 @@ class GivenRate(Section):
 
     def of(self, volume: Distribution | None) -> float | None:
         """The rate of other flows, if they are some of these."""
-        return self.flows_per_year * _share(self.volume, volume) or None
+        return times(self.flows_per_year, share_of(self.volume, volume)) or None
 
 
 class Time(Section):
@@ -44,7 +45,7 @@ class Time(Section):
     `given` remembers a rate that was given for other volumes, so that no default takes its place.
     """
 
-    years: Annotated[Positive, Field(le=1e15)] | None = None
+    years: Maybe[Annotated[Positive, Field(le=1e15)]] | None = None
     flows_per_year: Rate | None = None
     note: Annotated[str, Field(max_length=200)] | None = None
     given: GivenRate | None = None

@@ -9,7 +9,8 @@ from emulation.arrays import Array
 from emulation.ensemble.familiar import VOLUME
 from emulation.ensemble.inputs import SCALES, Input
 from emulation.gasp.distributions import Predictive, censored_normal, truncated_normal
-from emulation.scenario.section import Number, Section
+from emulation.scenario.estimates import Estimate
+from emulation.scenario.section import Section
 
 _FORMS = {"log_tan": "log₁₀ tan φ", "log": "log₁₀ of it", "linear": "it"}
 
@@ -20,11 +21,11 @@ class Relation(Section):
     """
 
     kind: Literal["volume_relation"] = "volume_relation"
-    intercept: Number
-    slope: Number
-    variance: tuple[Number, Number, Number]
-    centre: Number = 5.5
-    floor: Number | None = None
+    intercept: Estimate
+    slope: Estimate
+    variance: tuple[Estimate, Estimate, Estimate]
+    centre: Estimate = 5.5
+    floor: Estimate | None = None
     bound: Literal["truncated", "censored"] = "truncated"
     given: str = VOLUME
     scale: Literal["log_tan", "log", "linear"] = "log_tan"

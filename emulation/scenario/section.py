@@ -17,6 +17,10 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    def __hash__(self) -> int:
+        """Pydantic's own fails on a field that is a dict."""
+        return hash(tuple(frozendict(v) if isinstance(v, dict) else v for v in vars(self).values()))
+
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         low, high = getattr(self, "minimum", None), getattr(self, "maximum", None)
@@ -33,9 +37,8 @@ def _cause(problem: Mapping[str, Any]) -> str:
     cause = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "float_type":
         cause = f"{cause}, such as 0.5 or 2e6, with no commas"
-    return (
-        cause if isinstance(problem["input"], dict) else f"{cause} (got {problem['input']!r:.40})"
-    )
+    is_table = isinstance(problem["input"], dict) or problem["type"] == "value_error"
+    return cause if is_table else f"{cause} (got {problem['input']!r:.40})"
 
 
 def _located(problem: Mapping[str, Any]) -> str:

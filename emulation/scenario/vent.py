@@ -1,7 +1,7 @@
 """Where a vent may open: joint distributions of its easting and northing, in the grid's metres."""
 
 from functools import lru_cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,6 +12,7 @@ from emulation.ensemble.familiar import VENT
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.planning import sobol
 from emulation.scenario.distributions import Gaussian
+from emulation.scenario.estimates import Estimate, PositiveEstimate, WeightEstimate
 from emulation.scenario.section import Number, Positive, Section, Weight
 
 MAX_AREAS = 200
@@ -27,10 +28,10 @@ class NormalVent(_Vent):
     """About (x, y), with the same `sd` each way unless `sd_y` gives the northward one."""
 
     kind: Literal["normal"] = "normal"
-    x: Number
-    y: Number
-    sd: Positive
-    sd_y: Positive | None = None
+    x: Estimate
+    y: Estimate
+    sd: PositiveEstimate
+    sd_y: PositiveEstimate | None = None
 
     def marginals(self) -> dict[str, Gaussian]:
         """The two are independent."""
@@ -47,11 +48,11 @@ class NormalVent(_Vent):
 class Area(Section):
     """A circle or a polygon, and its share of the flows, whatever its size."""
 
-    weight: Weight = 1.0
-    x: Number | None = None
-    y: Number | None = None
-    radius: Positive | None = None
-    polygon: Annotated[tuple[tuple[Number, Number], ...], Field(min_length=3)] | None = None
+    weight: WeightEstimate = 1.0
+    x: Estimate | None = None
+    y: Estimate | None = None
+    radius: PositiveEstimate | None = None
+    polygon: Annotated[tuple[tuple[Estimate, Estimate], ...], Field(min_length=3)] | None = None
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
@@ -107,6 +108,8 @@ class VentAreas(_Vent):
 
 class VentRaster(_Vent):
     """Uniform within each cell of a raster, whose `weights` are rows from the north."""
+
+    is_exact: ClassVar[bool] = True  # So that its many cells are not searched for doubts.
 
     kind: Literal["raster"] = "raster"
     west: Number

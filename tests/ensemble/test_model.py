@@ -7,8 +7,7 @@ import xarray as xr
 from emulation import Ensemble, InputError, Scenario, bundled
 from emulation.ensemble.design import Design
 from emulation.ensemble.readers.netcdf import read_design
-from emulation.scenario.flows import Flows
-from tests.support import toy
+from tests.support import share_outside, toy
 
 
 @pytest.mark.parametrize(("name", "wet"), [("montserrat", 13_188), ("colima", 15_809)])
@@ -18,10 +17,7 @@ def test_a_bundled_file_carries_its_folders_landmarks_and_presets(name, wet):
         for key in {"coastline", "places", "scenarios"} & set(expected):
             assert data.attrs[key] == expected[key]
     ensemble = Ensemble.open(name)
-    assert all(
-        Flows.of(ensemble, each).share_outside < 0.01
-        for each in Scenario.presets(ensemble).values()
-    )
+    assert all(share_outside(ensemble, each) < 0.01 for each in Scenario.presets(ensemble).values())
     assert (ensemble.wet_runs >= 3).sum() == wet
 
 

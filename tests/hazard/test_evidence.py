@@ -15,10 +15,10 @@ from dashboard.products import Probability
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design import Design
 from emulation.ensemble.record import Record
-from emulation.scenario.flows import Flows
+from emulation.scenario.outlook import Outlook
 from tests.ensemble.writing import SIZES, Study
 from tests.hazard.reference import l1_error, monte_carlo
-from tests.support import RANGES, cones, planned, toy
+from tests.support import RANGES, cones, planned, share_outside, toy
 
 
 def fixed(value):
@@ -64,8 +64,8 @@ def test_a_corner_in_which_the_runs_failed(tmp_path, others):
     ensemble = failing(tmp_path, "volume > 1.5e6 and basal_friction < 12.5", SIZES | others)
     corner = Scenario().replace(volume=between(5e6, 3e7), friction=between(8, 11, "uniform"))
     with pytest.raises(InputError, match=r"no run has such a .* together"):
-        Flows.of(ensemble, corner)
-    assert Flows.of(ensemble, corner.replace(friction=fixed(17))).share_outside == 0
+        Outlook.of(ensemble, corner)
+    assert share_outside(ensemble, corner.replace(friction=fixed(17))) == 0
     asked = {"volume": 2e7, "basal_friction": [8.5, 17], **dict.fromkeys(others, 1.5)}
     assert Fit(ensemble).predict(asked)["outside_design"].values.tolist() == [True, False]
 
@@ -75,7 +75,7 @@ def test_runs_with_no_values_are_no_evidence():
     large = ensemble.design.values["volume"][:, None, None] > 1e7
     ensemble = replace(ensemble, output=np.where(large, np.nan, ensemble.output))
     with pytest.raises(InputError, match="no run has a volume over"):
-        Flows.of(ensemble, Scenario().replace(volume=fixed(5e7)))
+        Outlook.of(ensemble, Scenario().replace(volume=fixed(5e7)))
 
 
 @pytest.mark.parametrize("width", [0, 40])
@@ -109,7 +109,7 @@ def test_a_space_filling_design_has_no_gaps(runs, inputs, seed, latin):
         cube = stats.qmc.LatinHypercube(inputs, seed=seed).random(runs)
         values = dict(zip(ranges, 360 * cube.T, strict=True))
     ensemble = replace(toy(runs, (2, 2)), design=Design(values, ranges))
-    assert Flows.of(ensemble, None).share_outside < (0.1 if latin else 1e-9)
+    assert share_outside(ensemble, None) < (0.1 if latin else 1e-9)
 
 
 def test_a_factorial_design_and_the_bundled_ones_have_none(montserrat):

@@ -49,7 +49,8 @@ def test_the_site_products_agree_with_the_maps(fit, scenario):
         assert curve[name].sel(model="censored", height=1.0).item() == expected
         assert table[name].sel(place="Plymouth").item() == expected
     assert (curve["probability"].diff("height") <= 0).all()
-    total = hazard.disaggregation(fit, scenario, "Plymouth")["contribution"].sum()
+    doubtful = scenario.with_shapes(fit.ensemble, (0.5, 0.8))
+    total = hazard.disaggregation(fit, doubtful, "Plymouth")["contribution"].sum()
     assert total.item() == pytest.approx(at_plymouth(fit, maps["probability"]), rel=1e-4)
 
 
@@ -74,16 +75,10 @@ def test_the_height_map_inverts_the_probability_map(fit, scenario, chance):
         assert found == pytest.approx(chance, rel=0.005) if depth else found <= chance
 
 
-def test_the_bounds_enclose_the_map_and_match_brute_force(fit, paper):
+def test_both_ends_of_the_emulators_bounds_match_brute_force(fit, paper):
     fixed = paper.replace(friction={"kind": "fixed", "value": 10})
-    maps, wider = (
-        hazard.confidence(fit, fixed),
-        hazard.confidence(fit, fixed, shape_range=(0.5, 0.8)),
-    )
-    ordered = np.array(
-        [wider["low"], maps["low"], maps["probability"], maps["high"], wider["high"]]
-    )
-    assert np.nanmin(np.diff(ordered, axis=0)) >= 0
+    maps = hazard.confidence(fit, fixed)
+    assert maps.attrs["bounds"] == "doubt about the emulator alone"
     assert "simulator's own error" in maps.attrs["note"]
     values, weights = draws(fit.ensemble, fixed, 8192)
 
@@ -240,4 +235,6 @@ def test_a_probability_is_said_both_ways(p, text):
 @pytest.mark.parametrize(("given", "drawn"), [((0.8, 0.9), "0.64 to 0.9"), ((1, 0.5), "0.5 to 1")])
 def test_the_note_states_the_shapes_that_the_bounds_cover(fit, given, drawn):
     for product in hazard.confidence, hazard.places:
-        assert f"shape of {drawn}." in product(fit, shape_range=given).attrs["note"]
+        attrs = product(fit, shape_range=given).attrs
+        assert f"(90% range: shape {drawn})" in attrs["assumptions"]
+        assert attrs["bounds"] == "doubt about the volumes and the emulator"

@@ -9,9 +9,10 @@ from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design import Design
 from emulation.errors import FieldError
 from emulation.scenario.flows import Flows
+from emulation.scenario.outlook import Outlook
 from tests.ensemble.writing import write_tiff
 from tests.hazard.reference import CASES
-from tests.support import RANGES, toy
+from tests.support import RANGES, share_outside, toy
 
 
 def test_the_papers_distributions(paper):
@@ -182,9 +183,9 @@ def test_a_vent_raster_is_read_into_the_scenario(tmp_path, cells):
     position, mass = scenario.vent.points()
     assert mass @ position == pytest.approx([645270, 2158130], abs=2)
     colima = Ensemble.open("colima")
-    assert Flows.of(colima, scenario).share_outside == pytest.approx(0, abs=1e-9)
+    assert share_outside(colima, scenario) == pytest.approx(0, abs=1e-9)
     with pytest.raises(InputError, match="UTM zone 14N"):
-        Flows.of(colima, scenario.replace(vent={**dict(scenario.vent), "crs": "EPSG:32614"}))
+        Outlook.of(colima, scenario.replace(vent={**dict(scenario.vent), "crs": "EPSG:32614"}))
 
 
 def test_a_scenario_with_no_threshold_takes_the_ensembles():
@@ -206,6 +207,6 @@ def test_a_scenario_with_no_threshold_takes_the_ensembles():
 )
 def test_an_error_says_which_value_is_at_fault(small, paper, changes, where):
     with pytest.raises(FieldError) as caught:
-        Flows.of(small, paper.replace(**changes))
+        Outlook.of(small, paper.replace(**changes))
     assert caught.value.where == where
     assert "_" not in caught.value.cause

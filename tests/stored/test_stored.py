@@ -93,6 +93,12 @@ def test_a_version_1_export_makes_its_map_again(ghaut, name, title, variable):
         with rasterio.open(V1 / name) as raster:
             old = raster.read(raster.descriptions.index(variable) + 1)[::-1]
     assert title in again.attrs["title"]
+    if variable == "high":  # It was the emulator's bound at the worse end of a range of shapes.
+        scenario = Scenario.from_toml(again.attrs["scenario"])
+        worst = scenario.replace(
+            volume=dict(scenario.volume) | {"shape": scenario.volume.shape.p05}
+        )
+        again = hazard.confidence(Fit.open(V1 / "fit.nc"), worst)
     # Bounds and tail depths rest on the sd, which is approximated: roughly, with these 32 runs.
     assert l1_error(again[variable], old) < (0.12 if name.endswith(".nc") else 0.2)
 

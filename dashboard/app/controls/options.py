@@ -16,8 +16,8 @@ from dashboard.products import options
 from emulation import Ensemble
 from emulation.grid.methods import METHODS
 from emulation.risk import Vulnerability
-from emulation.scenario.flows import Flows
-from emulation.scenario.model import keys_of
+from emulation.scenario.outlook import Outlook
+from emulation.scenario.tables import keys_of
 from emulation.words import heading
 
 
@@ -183,7 +183,7 @@ class OptionControls:
     def _other_scenario(self, option: options.OtherScenario, name: str) -> list[Any]:
         def pin() -> None:
             scenario = self._store.settings.checked_scenario(options.Needs())
-            self._set(name, tables_of(Flows.of(self._ensemble, scenario).scenario))
+            self._set(name, tables_of(Outlook.of(self._ensemble, scenario).scenario))
 
         hint = tag("p", "Pin a scenario, then change it below.", "quiet")
         return [stock.button(option.label, pin, self._store), stock.text(hint)]

@@ -23,8 +23,9 @@ from emulation.ensemble.familiar import DEPTH, VENT
 from emulation.scenario.distributions import marginal_of
 from emulation.scenario.flows import Flows
 from emulation.scenario.kinds import Distribution
-from emulation.scenario.model import by_input, keys_of, laid_out
+from emulation.scenario.outlook import Outlook
 from emulation.scenario.section import validated
+from emulation.scenario.tables import by_input, keys_of, laid_out
 from emulation.words import capitalised, heading
 
 
@@ -141,7 +142,7 @@ class ScenarioControls(pn.viewable.Viewer):
 
     def _open(self, content: bytes, name: str) -> None:
         opened = Scenario.from_toml(files.decode(content, name), name)
-        scenario = Flows.of(self._ensemble, opened).scenario
+        scenario = Outlook.of(self._ensemble, opened).scenario
         own = owned(scenario, Scenario.default(self._ensemble))
         self._store.change(scenario=tables_of(scenario), **own)
 

@@ -15,7 +15,7 @@ from dashboard.app.store import Store
 from dashboard.plots.markup import tag
 from emulation import Ensemble, InputError
 from emulation.ensemble.familiar import VENT
-from emulation.scenario.model import by_input, laid_out
+from emulation.scenario.tables import by_input, laid_out
 from emulation.scenario.vent_file import vent_table
 
 _APART = {"kind": fields.SEPARATE}

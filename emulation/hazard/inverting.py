@@ -1,0 +1,51 @@
+"""The output that is passed with a given chance, at every cell at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import ndtri
+
+from emulation.arrays import Array
+from emulation.hazard.forecast import Forecast, Value
+from emulation.hazard.outcomes import Emulated
+
+_HALVINGS, _SECANTS = 7, 3
+
+
+def passing(levels: Array) -> Value:
+    """For a forecast: the chance that each fitted cell's latent passes its level."""
+
+    def chances(outcomes: Emulated, shift: float) -> Array:
+        return outcomes.events.everywhere(levels, shift)[0]
+
+    return chances
+
+
+def value_at(
+    forecast: Forecast, chance: float, curve: Callable[[Value], Array], headroom: float = 1
+) -> Array:
+    """The output (y, x) at which a `curve` has a chance; zero where any flow is less likely.
+
+    A curve that raises the emulator's means needs `headroom` above the levels that they can pass.
+    """
+    reached = curve(passing(np.zeros(1)))
+    ceiling = headroom * np.max([each.events.ceilings() for each in forecast.every], axis=0)
+    wanted = reached > chance
+
+    def gap(p: Array) -> Array:
+        return ndtri(np.clip(p, 1e-12, 1 - 1e-7)) - ndtri(chance)
+
+    # In the root of the level over its ceiling, between ends that bracket the answer.
+    low, high = np.zeros(len(reached)), np.ones(len(reached))
+    at_low, at_high = gap(reached), gap(np.zeros(len(reached)))
+
+    def secant() -> Array:
+        return low + (high - low) * (at_low / np.maximum(at_low - at_high, 1e-12)).clip(0, 1)
+
+    for step in range(_HALVINGS + _SECANTS):
+        trial = (low + high) / 2 if step < _HALVINGS else secant()
+        value = gap(curve(passing(np.where(wanted, trial**2 * ceiling, 2 * ceiling + 1))))
+        low, at_low = np.where(value > 0, [trial, value], [low, at_low])
+        high, at_high = np.where(value > 0, [high, at_high], [trial, value])
+    levels = np.where(wanted, secant() ** 2 * ceiling, 0)
+    return forecast.to_grid(forecast.emulator.response.output(levels))
