@@ -1,8 +1,8 @@
-"""Ghaut in Jupyter: one call for any product, and one for the whole dashboard."""
+"""Ghaut in Jupyter: one call for any product, one for a report, and one for the whole dashboard."""
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from html import escape
@@ -14,12 +14,13 @@ from dashboard import terrain as terrains
 from dashboard.export.result import Result
 from dashboard.plots.scenery import Scenery
 from dashboard.products.subjects import Subjects
-from emulation import Fit, Scenario, Zone, files
+from emulation import Ensemble, Fit, Scenario, Zone, files
 from emulation.ensemble.geometry import Place
 from emulation.hazard.locating import Site, find_site
 from emulation.risk import Exposure, Vulnerability
 lazy from dashboard.app import server
 lazy from dashboard.app.workspace import Workspace
+lazy from dashboard.export.report import Report
 
 
 def plot(
@@ -54,6 +55,26 @@ def plot(
     relief = terrains.chosen(ensemble, Path(dem) if dem else None, terrain)
     scenery = Scenery(ensemble, tuple(places), relief, labels, subjects.drawn(ensemble))
     return Result.of(chosen, fit, scenario or Scenario.default(ensemble), scenery)
+
+
+def report(
+    fit: Fit,
+    scenarios: Mapping[str, Scenario] = frozendict(),
+    *,
+    method: str | None = None,
+    title: str | None = None,
+    places: Sequence[Place] = (),
+    zones: Sequence[Zone] = (),
+    exposure: Exposure | None = None,
+    test_runs: Ensemble | None = None,
+    dem: files.PathLike | None = None,
+    terrain: bool = False,
+) -> Report:
+    """On some scenarios, by their names; or else on the default. It has `save(path)`."""
+    relief = terrains.chosen(fit.ensemble, Path(dem) if dem else None, terrain)
+    subjects = Subjects(None, places, zones, exposure)
+    scenery = Scenery(fit.ensemble, tuple(places), relief)
+    return Report.of(fit, scenarios, method, subjects, scenery, title, test_runs)
 
 
 @dataclass(frozen=True)

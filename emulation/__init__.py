@@ -3,7 +3,7 @@
 # Lazy, so that `ghaut --help` need not import NumPy.
 lazy from emulation import hazard, risk
 lazy from emulation.ensemble.model import Ensemble
-lazy from emulation.ensemble.readers.zones import read_zones
+lazy from emulation.ensemble.readers.zones import read_deposit, read_zones
 lazy from emulation.ensemble.zones import Zone
 lazy from emulation.errors import InputError
 lazy from emulation.gasp.censored import CensoredGasp
@@ -19,9 +19,12 @@ lazy from emulation.gasp.linking import link
 lazy from emulation.gasp.remedy import suggest_points
 lazy from emulation.gasp.scores import score
 lazy from emulation.grid.fit import Fit
+lazy from emulation.scenario.catalogue import Catalogue
 lazy from emulation.scenario.model import Scenario
+lazy from emulation.scenario.recurrence import Recurrence
 
 __all__ = [
+    "Catalogue",
     "CensoredGasp",
     "Ensemble",
     "Fit",
@@ -29,6 +32,7 @@ __all__ = [
     "InputError",
     "LogGasp",
     "Predictive",
+    "Recurrence",
     "Scenario",
     "TruncatedGasp",
     "Zone",
@@ -37,6 +41,7 @@ __all__ = [
     "link",
     "log_normal",
     "normal",
+    "read_deposit",
     "read_zones",
     "risk",
     "score",

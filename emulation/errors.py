@@ -19,3 +19,7 @@ class FieldError(InputError):
 
 class OverwriteError(Exception):
     """A command's output is also its input. It is no InputError, which --skip-bad would pass."""
+
+
+class Needed(InputError):
+    """Nothing is wrong, but something has yet to be given."""

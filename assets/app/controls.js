@@ -35,12 +35,47 @@ function labelled(model) {
   return make("div", { className: "label" }, label, ask, help);
 }
 
+const uncertain = (value) => value?.p50 !== undefined;
+const median = (value) => (uncertain(value) ? value.p50 : value);
+
+// Two more boxes, for a number's 5th and 95th percentiles, and the button that shows them.
+function percentiles(model, start) {
+  const boxes = Object.entries({ p05: "5%", p95: "95%" }).map(([key, words]) => {
+    const box = make("input", { type: "text", name: key, maxLength: 22, ariaLabel: `${words} of ${model.label}` });
+    box.onchange = () => { model.value = { ...model.value, [key]: read(box.value) }; };
+    return box;
+  });
+  const row = make("div", { className: "ends quiet" }, "90% sure:", boxes[0], "to", boxes[1]);
+  const toggle = make("button", { className: "ask", textContent: "±", title: "Give it a range", ariaLabel: `Doubt ${model.label}` });
+  toggle.onclick = () => { model.value = uncertain(model.value) ? model.value.p50 : start(model.value); };
+  const show = (value) => {
+    row.hidden = !uncertain(value);
+    toggle.ariaPressed = uncertain(value);
+    toggle.disabled = typeof value !== "number" && !uncertain(value);
+    for (const box of boxes) box.value = written(value?.[box.name]);
+  };
+  return { row, toggle, show };
+}
+
 function slider(model) {
   const range = make("input", { type: "range", min: 0, max: 1000, step: "any", ariaLabel: model.label });
   const typed = make("input", { type: "text", id: "typed", maxLength: 22 });
   const [to, from] = model.log ? [Math.log10, (v) => 10 ** v] : [(v) => v, (v) => v];
   const [low, high] = [to(model.start), to(model.end)];
   const tidy = (v) => (model.log ? Number(v.toPrecision(3)) : Number((Math.round(v / model.step) * model.step).toPrecision(10)));
+  const ends = percentiles(model, (v) => {
+    const reach = Math.min((high - low) / 12, model.log || !v ? 0.3 : Math.abs(v) / 4);
+    return { p05: Math.min(tidy(from(to(v) - reach)), v), p50: v, p95: Math.max(tidy(from(to(v) + reach)), v) };
+  });
+  // A range moves with its median: by a factor, if that keeps a positive number so.
+  const about = (v) => {
+    const old = model.value;
+    if (!uncertain(old)) return v;
+    if (![v, ...Object.values(old)].every(Number.isFinite)) return { ...old, p50: v };
+    const scales = model.start > 0 && old.p05 > 0 && v > 0 && (model.log || model.end > 2 * model.start);
+    const moved = (end) => Number((scales ? (end * v) / old.p50 : end + v - old.p50).toPrecision(scales ? 3 : 10));
+    return { p05: Math.min(moved(old.p05), v), p50: v, p95: Math.max(moved(old.p95), v) };
+  };
   let shown, timer;
   const fit = () => { typed.style.width = `calc(${Math.max(typed.value.length, 8)}ch + 16px)`; };
   const show = (v) => {
@@ -50,16 +85,16 @@ function slider(model) {
     shown = v;
     fit();
   };
-  follow(model, "value", () => show(model.value));
+  follow(model, "value", () => { show(median(model.value)); ends.show(model.value); });
   follow(model, "invalid", () => { typed.ariaInvalid = model.invalid; });
   // One value a frame: the server would only throw the others away.
   const send = (arrival) => {
     clearTimeout(timer);
     removeEventListener("frame", send);
     timer = null;
-    if (shown === model.value) return;
+    if (shown === median(model.value)) return;
     arrival?.preventDefault();
-    model.value = shown;
+    model.value = about(shown);
     timer = setTimeout(send, 1000);
     addEventListener("frame", send);
   };
@@ -76,8 +111,13 @@ function slider(model) {
     set(model.log ? now * 10 ** (steps / 20) : now + steps * model.step);
   };
   typed.oninput = fit;
-  typed.onchange = () => { model.value = read(typed.value); };
-  return make("div", { className: "ranged" }, labelled(model), range, typed);
+  typed.onchange = () => {
+    const [v, old] = [read(typed.value), model.value];
+    model.value = uncertain(old) && old.p05 <= v && v <= old.p95 ? { ...old, p50: v } : about(v);
+  };
+  const label = labelled(model);
+  if (model.doubtful) label.prepend(ends.toggle);
+  return make("div", { className: "ranged" }, label, range, typed, ends.row);
 }
 
 function upload(model) {

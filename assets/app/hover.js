@@ -4,6 +4,7 @@ if (value === null) return "…";
 if (value <= -1000) return statuses[-value / 1000];
 switch (format) {
   case "output": return value ? `${two(value)} ${unit}` : zero;
+  case "category": return categories[value];
   case "ratio": return value >= 1 ? `×${two(value)}` : `÷${two(1 / value)}`;
   case "difference": return `${value > 0 ? "+" : ""}${two(100 * value)} points`;
 }

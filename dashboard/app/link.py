@@ -9,17 +9,17 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from dashboard.app.settings import Settings, Table, tables_of
+from dashboard.app.parts import Table
+from dashboard.app.settings import Settings, tables_of
 from dashboard.app.tabs import TABS, ExampleOptions
 from dashboard.app.workspace import Workspace
-from dashboard.products import Comparison, Probability
+from dashboard.products import Comparison, Confidence, Probability
 from emulation import InputError, Scenario
 from emulation.hazard.causes import chosen_inputs
 from emulation.scenario.section import validated
 from emulation.scenario.tables import by_input
 
 MAX_BYTES = 1_000_000
-MAX_CORNERS = 20_000  # Of the zones that a link holds.
 _DAMAGED = "it is damaged or incomplete."
 # The faults that someone can type into a control, by the start of pydantic's names for them.
 _TYPED = ("greater_than", "less_than", "too_short", "too_long", "value_error", "finite_number")
@@ -101,6 +101,11 @@ def _settings(query: Mapping[str, Sequence[str]], workspace: Workspace) -> Setti
         _check_editable(tab.options, options[tab.options.name])
     chosen_inputs(workspace.fit.ensemble, settings.charted)
     scenario = _scenario(settings.scenario, workspace)
+    if shapes := options[Confidence.name]["shape_range"]:  # As release 0.1.0's links have it.
+        options[Confidence.name]["shape_range"] = None
+        with suppress(ValueError, TypeError):
+            doubted = validated(Scenario, scenario).with_shapes(workspace.fit.ensemble, shapes)
+            scenario = tables_of(doubted)
     return settings.model_copy(update={"scenario": scenario, "options": options})
 
 

@@ -21,17 +21,21 @@ from dashboard.app.sidebar.scenario import ScenarioControls
 from dashboard.app.store import Store
 from dashboard.app.views import boxes
 from dashboard.app.views.base import Update, View
+from dashboard.app.views.catalogue import CatalogueView
 from dashboard.app.views.maps import MapView
 from dashboard.app.views.methods import MethodsView
 from dashboard.app.views.validation import ValidationView
 from dashboard.app.workspace import Workspace
+from dashboard.plots.markup import tag
 from dashboard.products.options import Options
 from emulation import Fit
+from emulation.errors import Needed
 from emulation.hazard.locating import find_site
 
 _VIEWS: dict[type[Options], type[View]] = {
     tabs.ValidationOptions: ValidationView,
     tabs.ExampleOptions: MethodsView,
+    tabs.CatalogueOptions: CatalogueView,
 }
 _POLL_MS, _REST_MS, _REFINING_MS = 500, 150, 60
 
@@ -176,6 +180,8 @@ class Page:
         """Say what is wrong, and flag the control that is at fault."""
         if isinstance(problem, Pending):
             self._problem.object = _progress(problem)
+        elif isinstance(problem, Needed):
+            self._problem.object = tag("p", str(problem), "notice")
         else:
             self._problem.object = _alert(self._store.explain(problem)) if problem else ""
         culprit = self._store.culprit(problem)

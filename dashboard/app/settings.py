@@ -4,22 +4,24 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from dashboard.app.parts import ALTERNATIVES, SOURCES, Table, every_part
 from dashboard.app.tabs import TABS, ZONES
 from dashboard.app.uploads import Uploaded
 from dashboard.layers.scales import ChanceScale
 from dashboard.products import MapProduct, Probability
-from dashboard.products.options import Needs, Options, ShapeRange
+from dashboard.products.options import Needs, Options
 from emulation import Ensemble, InputError, Scenario, Zone
 from emulation.ensemble.geometry import Place
 from emulation.ensemble.readers.places import MAX_PLACES
 from emulation.ensemble.zones import MAX_ZONES
 from emulation.grid.methods import METHODS
+from emulation.scenario.estimates import Keys
 from emulation.scenario.rates import Time
 from emulation.scenario.section import Number, Section, validated
 from emulation.scenario.tables import by_input, laid_out
 
-Table = dict[str, Any]
 MAX_SKETCH = 500
+MAX_CORNERS = 20_000  # Of the zones, or the deposit, that a link holds.
 
 
 def tables_of(scenario: Scenario) -> Table:
@@ -41,10 +43,12 @@ class Settings(Section):
 
     The threshold and rate are the visitor's own once typed or opened, and then outlast any preset.
     The chosen site is the named `zone`, if there is one. `sketch` is a zone that is being drawn.
+    The sidebar's distributions are those of the part at the keys `editing`.
     """
 
     view: str = Probability.name
     scenario: Table
+    editing: Annotated[Keys, Field(max_length=4)] = ()
     own_h_crit: bool = False
     own_rate: bool = False
     method: str
@@ -101,7 +105,18 @@ class Settings(Section):
     @property
     def shows_rate(self) -> bool:
         """One of a site's charts uses it even while the map is per flow."""
-        return "years" in self.scenario["time"] or self.shows_charts or self.model.yearly
+        has_period = "years" in self.scenario["time"] or self.model.yearly
+        return has_period or self.shows_charts or self.has_sources
+
+    @property
+    def has_sources(self) -> bool:
+        """Whether rates matter even per flow, as they weigh the kinds of event."""
+        return any(part.get(SOURCES) for _, part in every_part(self.scenario))
+
+    @property
+    def edited(self) -> Keys:
+        """`editing`, while there is such a part."""
+        return self.editing if self.editing in dict(every_part(self.scenario)) else ()
 
     @property
     def is_drawing(self) -> bool:
@@ -112,20 +127,11 @@ class Settings(Section):
         """What bears on the present view."""
         return self.model.needs(ensemble, self.values)
 
-    @property
-    def pareto_shape(self) -> Any:
-        """That of the scenario's first Pareto distribution, if it has one."""
-        tables = by_input(self.scenario).values()
-        return next((table["shape"] for table in tables if table["kind"] == "pareto"), None)
-
     def checked_options(self) -> Any:
         """The present view's, from just the controls that it shows."""
         values = self.model.own({"scale": self.scale}) | self.values
         if self.has_method:
             values["methods"] = (self.method,)
-        for name, option in self.model.declared().items():
-            if isinstance(option, ShapeRange) and self.pareto_shape is None:
-                values[name] = None
         return validated(self.model, values)
 
     def _time(self) -> Table:
@@ -146,10 +152,12 @@ class Settings(Section):
             tables = laid_out({name: table for name, table in given if name not in needs.fixed})
             vent = self.scenario.get("vent")
             tables["vent"] = None if vent and set(vent["inputs"]) & set(needs.fixed) else vent
+            kinds = [ALTERNATIVES] if needs.fixed else [SOURCES, ALTERNATIVES]
+            tables |= {kind: self.scenario.get(kind, ()) for kind in kinds}
         if needs.h_crit:
             tables["h_crit"] = self.scenario["h_crit"]
         if needs.period:
             tables["time"] = self._time()
-        elif self.model.yearly:
+        elif self.model.yearly or (needs.flows and self.has_sources):
             tables["time"] = self._time() | {"years": None}
         return validated(Scenario, tables)

@@ -14,6 +14,7 @@ from emulation import InputError, Zone
 from emulation.ensemble.geometry import Place
 from emulation.errors import FieldError
 
+PART = "part"  # It starts the path of a source's or an alternative's own control.
 Path = tuple[str | int, ...]
 Follower = tuple[Callable[[Settings], object], tuple[str, ...]]
 
@@ -84,7 +85,10 @@ class Store(param.Parameterized):
         """The control that holds the value which an error is about, if there is one."""
         where = error.where if isinstance(error, FieldError) else ()
         controls = ChainMap(self._tab_controls, self._controls)
-        paths = (where[:length] for length in range(len(where), 0, -1))
+        wanted = [where]
+        if (edited := self.settings.edited) and where[: len(edited)] == edited:
+            wanted = [(PART, *where[len(edited) :]), where[len(edited) :]]
+        paths = (each[:length] for each in wanted for length in range(len(each), 0, -1))
         return next((controls[path] for path in paths if path in controls), None)
 
     def explain(self, error: BaseException) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from dashboard.app.settings import Settings
+from dashboard.app.tabs import ZONES
 from dashboard.app.uploads import Uploaded
 from dashboard.products.subjects import Subjects
 from emulation import Ensemble, InputError, Zone
@@ -66,6 +67,14 @@ class Chosen:
         if isinstance(exposure, Exposure) and exposure.zones:
             return combined(exposure.zones, self.settings.zones)
         return self._listed
+
+    @property
+    def drawn(self) -> tuple[Zone, ...]:
+        """The outlines that the view's map shows."""
+        settings = self.settings
+        if deposit := settings.values.get("deposit"):
+            return (Zone(**deposit),)
+        return self.zones if settings.view == ZONES or settings.model.yearly else ()
 
     @property
     def site(self) -> Place | Zone | None:

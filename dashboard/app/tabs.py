@@ -1,4 +1,4 @@
-"""The page's tabs: one for each map product, and four more."""
+"""The page's tabs: one for each map product, and a few more."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,14 +6,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from dashboard.products import MAPS, Probability
+from dashboard.app.uploads import Uploaded
+from dashboard.products import MAPS, Hindcast, Leading, Probability
 from dashboard.products.comparison import PAPER_METHODS
 from dashboard.products.options import Methods, Needs, Options, Switch
 from emulation import Ensemble, Scenario
+from emulation.ensemble.readers.dates import Order
 from emulation.grid.methods import EMULATORS
-from emulation.scenario.section import Number
+from emulation.grid.validation import FOLDS
+from emulation.scenario.section import Number, Positive
 
-FOLDS = 5
 MAX_EXAMPLE_POINTS = 30
 PLACES, ZONES = "places", "zones"
 
@@ -53,6 +55,30 @@ class ExampleOptions(Options):
         return dict(cls())
 
 
+class CatalogueOptions(Options):
+    """A file of observed flows, how to read it, and which of them count."""
+
+    name = "catalogue"
+    group = "Evidence"
+    title = "Catalogue"
+
+    file: Uploaded | None = None
+    start: Annotated[str, Field(max_length=60)] = ""
+    end: Annotated[str, Field(max_length=60)] = ""
+    complete: Positive | None = None
+    order: Order | None = None
+    volume_unit: Literal["m3", "million-m3", "km3", "log10"] | None = None
+    angles: Literal["bearing", "ccw-from-east"] | None = None
+
+    @classmethod
+    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
+        return Needs(h_crit=False, period=False, flows=False)
+
+    @classmethod
+    def opening(cls, ensemble: Ensemble, scenario: Scenario, method: str) -> dict[str, Any]:
+        return dict(cls())
+
+
 @dataclass(frozen=True)
 class Tab:
     """With no `title`, it takes that of its options."""
@@ -66,8 +92,11 @@ _TABS = [
     *(Tab(name, product) for name, product in MAPS.items()),
     Tab(PLACES, Probability, "Places"),
     Tab(ZONES, Probability, "Zones"),
+    Tab(Leading.name, Leading),
     Tab(ValidationOptions.name, ValidationOptions),
     Tab(ExampleOptions.name, ExampleOptions),
+    Tab(CatalogueOptions.name, CatalogueOptions),
+    Tab(Hindcast.name, Hindcast),
 ]
 TABS = {tab.name: tab for tab in _TABS}
 

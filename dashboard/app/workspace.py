@@ -11,13 +11,14 @@ from dashboard.app import refiner
 from dashboard.app.jobs import Jobs, Pending
 from dashboard.app.settings import Settings, owned, tables_of
 from dashboard.app.subjects import Chosen
-from dashboard.app.tabs import TABS, ZONES
+from dashboard.app.tabs import TABS
 from dashboard.plots.scenery import Scenery
 from dashboard.terrain import copernicus
 from dashboard.terrain.relief import Relief
-from emulation import Fit, Scenario, files, hazard
+from emulation import Ensemble, Fit, Scenario, files, hazard
 from emulation.grid import summaries
 from emulation.grid.tasks import Compute
+from emulation.grid.validation import bundled_test_runs
 from emulation.risk import Exposure
 from emulation.scenario.outlook import Outlook
 
@@ -83,9 +84,7 @@ class Workspace:
     def scenery(self, settings: Settings) -> Scenery:
         """The same object for the same settings, as placing its names takes a while."""
         relief = self.relief if settings.shaded else None
-        zones = (
-            self.chosen(settings).zones if settings.view == ZONES or settings.model.yearly else ()
-        )
+        zones = self.chosen(settings).drawn
         return _scenery(self.fit.ensemble, settings.places, relief, settings.labelled, zones)
 
     def warm_up(self) -> None:
@@ -102,6 +101,13 @@ class Workspace:
         """In the background, while a visitor draws, do what the first zone would wait for."""
         if emulator := self.fit.emulators.get(method):
             refiner.LANE.submit(summaries.prepare, emulator, self.fit.compute)
+
+    @cached_property
+    def held_out(self) -> Ensemble | None:
+        """The test runs that were given, or else a demonstration's own."""
+        if self.test_runs:
+            return Ensemble.open(self.test_runs)
+        return bundled_test_runs(self.fit.ensemble)
 
     @cached_property
     def presets(self) -> dict[str, Scenario]:

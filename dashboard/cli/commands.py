@@ -45,6 +45,7 @@ from dashboard.cli.arguments import (
     Years,
     Zones,
 )
+from dashboard.cli.evidence_commands import catalogue, hindcast, report, sensitivity
 from dashboard.cli.guard import FLAGS, GuardedCommand, MapCommand, RiskCommand, SiteCommand
 from emulation.errors import InputError, OverwriteError
 lazy from dashboard.app.server import Listening
@@ -426,6 +427,10 @@ def design(
         method,
         seed,
     )
+
+
+for _each in catalogue, hindcast, sensitivity, report:
+    command()(_each)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from dashboard.cli import flags
 from dashboard.cli.assumed import Assumed
 from dashboard.cli.terminal import ExposureFile, PlacesFile, progress, say, zones_from
 from dashboard.export.choices import Offer
-from dashboard.export.formats import CHART_FORMATS, MAP_FORMATS, format_of
+from dashboard.export.formats import CHART_FORMATS, MAP_FORMATS, fit_for, format_of
 from dashboard.export.result import Result
 from dashboard.layers import tables
 from dashboard.plots.scenery import Scenery
@@ -78,24 +78,31 @@ def _map_product(
     return subjects.product(product, ensemble, values, _AS_FLAG)
 
 
-def _finish(output: Path, result: Result, suffix: str, offer: Offer | None = None) -> None:
-    files.write_bytes(output, result.render(suffix, offer))
+def describe(result: Result, output: Path | None, suffix: str) -> None:
+    """Print what a result says of itself, and where it was written."""
     attrs = result.data.attrs
-    for key in "title", "assumptions", "limits", "note", "comment":
+    for key in "title", "finding", "assumptions", "limits", "note", "comment":
         if attrs.get(key):
             print(attrs[key])
     if attrs.get("status", "fitted") != "fitted":
         say(f"{attrs['site']}: {attrs['status']}.")
-    if "band" in result.data:
-        print(tables.of_losses(result.data, named=True).to_string(max_rows=40))
+    if (table := result.product.table(result.data, result.fit.ensemble)) is not None:
+        print(table.to_string(max_rows=40))
     caveats = tables.footnotes(result.data) if "caveat" in result.data else []
     for caveat in caveats[:_MOST_CAVEATS]:
         print(caveat)
     if len(caveats) > _MOST_CAVEATS:
         print(f"* {len(caveats) - _MOST_CAVEATS} more have a caveat, which the CSV gives.")
-    print(f"Wrote {output}")
+    if output:
+        print(f"Wrote {output}")
     if advice := result.font_advice(suffix):
         say(advice)
+
+
+def finish(output: Path, result: Result, suffix: str, offer: Offer | None = None) -> None:
+    """Write a result, and describe it."""
+    files.write_bytes(output, result.render(suffix, offer))
+    describe(result, output, suffix)
 
 
 def _check_applies(assumed: Assumed, product: products.Product, ensemble: Ensemble) -> None:
@@ -124,11 +131,11 @@ def map_(
         subjects = named.read(fit.ensemble)
         product = _map_product(stored, flags.given(options), subjects, fit.ensemble)
         _check_applies(assumed, product, fit.ensemble)
-        has_period = scenario.time.years or product.yearly or suffix == "html"
+        has_period = scenario.time.years or scenario.sources or product.yearly or suffix == "html"
         if assumed.rate is not None and not has_period:
             raise InputError("--rate needs a period: give --years too.")
-        result = Result.of(product, fit, scenario, dressing.scenery(fit, subjects))
-    _finish(output, result, suffix, offer)
+        result = Result.of(product, fit_for(suffix, fit), scenario, dressing.scenery(fit, subjects))
+    finish(output, result, suffix, offer)
 
 
 def _chart(
@@ -157,10 +164,12 @@ def site(
         subjects = named.read(fit.ensemble)
         if subjects.zones and subjects.places and not subjects.site:
             raise InputError("A table is of --places or of --zones, not of both.")
+        if subjects.zones and options.get("product") == products.Places.name:
+            raise InputError("The places product takes no --zones.")
         table = products.Zones if subjects.zones else products.Places
         usual = products.Curve.name if subjects.site else table.name
         result = _chart(fit, CHARTS, usual, flags.given(options), subjects, assumed)
-    _finish(output, result, suffix)
+    finish(output, result, suffix)
 
 
 def risk(
@@ -179,4 +188,4 @@ def risk(
         subjects = named.read(fit.ensemble)
         subjects = replace(subjects, exposure=exposure.read(fit.ensemble, subjects.zones))
         result = _chart(fit, RISKS, usual.name, flags.given(options), subjects, assumed)
-    _finish(output, result, suffix)
+    finish(output, result, suffix)

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from dashboard.export.paper import DPI, MARGIN, Paper, printed, wrap
+from dashboard.export.paper_table import draw_table, height_of
 from dashboard.layers.frame import Frame
 from dashboard.layers.palette import INK, ramp
 from dashboard.layers.scales import Scale
@@ -51,14 +52,19 @@ def other_keys(paper: Paper, sheet: Sheet, scenery: Scenery, centre: float, top:
     if landmarks.vent:
         known.append(Line2D([], [], linestyle="", marker="^", color="white", mec=INK, label="vent"))
     if scenery.zones:
-        known.append(Line2D([], [], linestyle="dashed", linewidth=0.9, color=INK, label="zone"))
+        known.append(Line2D([], [], linestyle="dashed", linewidth=0.9, color=INK, label="outline"))
     if landmarks.land and sheet.frames[0].land is None:
         known.append(swatch(facecolor="#f8e9d8", label=PALER_SEA))
     if unknown:
         known += [Patch(visible=False, label=UNKNOWN), *unknown]
-    anchor = paper.at(centre, top)
+    anchor, columns = paper.at(centre, top), 4 if sheet.frames[0].scale.categories else 9
     paper.figure.legend(
-        handles=known, loc="upper center", bbox_to_anchor=anchor, ncols=9, handlelength=1.2, **KEYS
+        handles=known,
+        loc="upper center",
+        bbox_to_anchor=anchor,
+        ncols=columns,
+        handlelength=1.2,
+        **KEYS,
     )
 
 
@@ -93,7 +99,7 @@ def _maps(title: str, sheet: Sheet, scenery: Scenery) -> Paper:
     head = 0.15 * max(map(len, heads)) + 0.12 * max(map(len, notes)) + 0.06
     row_height = head + wide / aspect + 0.42
     maps_height = math.ceil(count / columns) * row_height + 0.05
-    width, height = inner + AXIS + 2 * MARGIN, maps_height + _LEGEND
+    width, height = inner + AXIS + 2 * MARGIN, maps_height + _LEGEND + height_of(sheet.table)
     paper = Paper.of(title, sheet.caption, credit_of(scenery), width, height)
     for i, frame in enumerate(frames):
         row, column = divmod(i, columns)
@@ -103,10 +109,14 @@ def _maps(title: str, sheet: Sheet, scenery: Scenery) -> Paper:
         paper.text(left, top + 0.03 + 0.15 * len(heads[i]), notes[i], size=6.5)
         axes = paper.axes(left + (cell - wide) / 2, top + head, wide, wide / aspect)
         draw_map(paper, axes, frame, scenery, column if i else None)
-    top, each = paper.top + maps_height, inner / len(sheet.scales)
+    top, each = paper.top + maps_height, inner / max(len(sheet.scales), 1)
     for i, scale in enumerate(sheet.scales):
         _colour_bar(paper.axes(MARGIN + AXIS + i * each + 0.3, top, each - 0.6, 0.12), scale)
-    other_keys(paper, sheet, scenery, MARGIN + (AXIS + inner) / 2, top + 0.42)
+    other_keys(
+        paper, sheet, scenery, MARGIN + (AXIS + inner) / 2, top + (0.42 if sheet.scales else 0)
+    )
+    if sheet.table is not None:
+        draw_table(paper, sheet.table, top + _LEGEND - 0.2, width - 2 * MARGIN)
     return paper
 
 

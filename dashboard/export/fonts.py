@@ -36,18 +36,18 @@ def _plainest_first(path: str) -> tuple[bool, bool, str]:
 
 @lru_cache(maxsize=32)
 def _search(characters: frozenset[str]) -> tuple[tuple[str, ...], frozenset[str]]:
-    """The families that have the characters, and the characters that none has."""
-    families: list[str] = []
+    """The files of fonts that have the characters, and the characters that none has."""
+    paths: list[str] = []
     # Not matplotlib's own list, which misses a font that was installed after its first run.
     for path in sorted(font_manager.findSystemFonts() if characters else [], key=_plainest_first):
         with suppress(RuntimeError, OSError, NotImplementedError):  # A font that it cannot draw.
             if (left := _lacking(path, characters)) != characters:
                 font_manager.fontManager.addfont(path)
-                families.append(FT2Font(path).family_name)
+                paths.append(path)
                 characters = left
         if not characters:
             break
-    return tuple(families), characters
+    return tuple(paths), characters
 
 
 def _unusual(texts: Iterable[str]) -> frozenset[str]:
@@ -55,9 +55,14 @@ def _unusual(texts: Iterable[str]) -> frozenset[str]:
     return _lacking(font_manager.findfont(USUAL), printed)
 
 
+def further_files(texts: Iterable[str]) -> tuple[str, ...]:
+    """Those of the fonts that the texts need besides the usual one."""
+    return _search(_unusual(texts))[0]
+
+
 def families(texts: Iterable[str]) -> list[str]:
     """To draw the texts in, in order of preference."""
-    return [USUAL, *_search(_unusual(texts))[0]]
+    return [USUAL, *(FT2Font(path).family_name for path in further_files(texts))]
 
 
 def advice(texts: Iterable[str]) -> str:

@@ -60,7 +60,8 @@ def _words(sheet: Sheet, scenery: Scenery, reduced: bool) -> dict[str, Any]:
     return {
         "sentence": markup.tag("h2", sheet.sentence),
         "headings": [markup.heading(frame) if several else "" for frame in sheet.frames],
-        "legend": markup.legend(sheet, scenery, reduced),
+        "legend": markup.legend(sheet, scenery, reduced)
+        + ("" if sheet.table is None else markup.table("", sheet.table, "figures")),
         "caveats": markup.caveats(sheet.caption, scenery.credit),
     }
 

@@ -12,8 +12,9 @@ def geotiff(data: xr.Dataset, grid: Grid) -> bytes:
     names = [name for name, layer in data.items() if "x" in layer.dims]
     bands: dict[str, xr.DataArray] = {}
     for name in sorted(names, key=lambda name: {"probability": 0, "status": 2}.get(str(name), 1)):
-        if "model" in data[name].dims:
-            bands |= {f"{name} {layer['model'].item()}": layer for layer in data[name]}
+        if data[name].ndim > 2:
+            along = data[name].dims[0]
+            bands |= {f"{name} {layer[along].item()}": layer for layer in data[name]}
         else:
             bands[str(name)] = data[name]
     height, width = grid.shape

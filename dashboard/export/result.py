@@ -1,7 +1,7 @@
 """A computed product, ready to be shown or saved. Each writer loads only when it is wanted."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -11,7 +11,7 @@ import xarray as xr
 lazy import holoviews as hv
 
 from dashboard.export.choices import Offer, variants
-from dashboard.export.formats import CHART_FORMATS, FIGURES, MAP_FORMATS, format_of
+from dashboard.export.formats import FIGURES, format_of, formats_for
 from dashboard.export.table import csv
 from dashboard.layers.caption import Caption
 from dashboard.layers.chart import Chart
@@ -55,7 +55,9 @@ class Result:
 
     @classmethod
     def of(cls, product: Product, fit: Fit, scenario: Scenario, scenery: Scenery) -> Result:
-        """Compute a product."""
+        """Compute a product. Its own outline, if it has one, joins the scenery."""
+        if deposit := getattr(product, "deposit", None):
+            scenery = replace(scenery, zones=(deposit,))
         return cls(product, fit, scenario, scenery, product.compute(fit, scenario))
 
     @cached_property
@@ -123,8 +125,7 @@ class Result:
 
     def save(self, path: files.PathLike) -> None:
         """Write it, whole or not at all, in the format that the name ends in."""
-        formats = MAP_FORMATS if isinstance(self.product, MapProduct) else CHART_FORMATS
-        files.write_bytes(path, self.render(format_of(Path(path), formats)))
+        files.write_bytes(path, self.render(format_of(Path(path), formats_for(type(self.product)))))
 
     def __repr__(self) -> str:
         return f"<{self.data.attrs['title']}>"

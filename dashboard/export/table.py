@@ -11,6 +11,7 @@ _PROVENANCE = (
     "hazard",
     "period",
     "counted",
+    "bounds",
     "assumptions",
     "limits",
     "note",
@@ -29,9 +30,15 @@ def _as_text(value: object) -> object:
     )
 
 
+def _rows(data: xr.Dataset) -> pd.DataFrame:
+    """A source's column has its name, which a variable cannot."""
+    named = {key: each.attrs["long_name"] for key, each in data.items() if "source" in each.attrs}
+    return data.to_dataframe().reset_index().rename(columns=named)
+
+
 def csv(data: xr.Dataset | pd.DataFrame) -> bytes:
     """A row for each value, each with its provenance. A value that does not exist is left empty."""
-    table = data.to_dataframe().reset_index() if isinstance(data, xr.Dataset) else data
+    table = _rows(data) if isinstance(data, xr.Dataset) else data
     table = table.rename(columns={"model": "method"}).rename(columns=_as_text)
     table = table.assign(
         **{key: data.attrs[key] for key in _PROVENANCE if key in data.attrs and key not in table}

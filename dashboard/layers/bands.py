@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.layers.frame import Frame
-from dashboard.layers.palette import DRY, STATUS_COLOURS, ramp, step_of
-from dashboard.layers.scales import Scale
+from dashboard.layers.palette import STATUS_COLOURS, ramp, step_of
+from dashboard.layers.scales import DRY, Scale
 from emulation.risk.zoning import Area, Classes, Zonation
 
 

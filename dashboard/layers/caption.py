@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from emulation.grid.methods import METHODS
+from emulation.hazard.deposits import POOR
 from emulation.scenario.model import DESIGN_RANGES
 from emulation.words import LEAST_CHANCE, both_ways, percent
 
@@ -37,8 +38,15 @@ def verdict(row: Any) -> tuple[str, str]:
     return both_ways(row["probability"]), bounds
 
 
+def between(attrs: Mapping[str, Any]) -> str:
+    """What a chart's band or line spans."""
+    return f"low to high, over {attrs['bounds']}"
+
+
 def _weightiest(attrs: Mapping[str, Any]) -> str:
     """The data's own warning is always there. Another joins it only if it weighs as much."""
+    if "finding" in attrs:
+        return attrs["finding"] if attrs["jaccard"] < POOR else ""
     share = attrs["share_outside_design"]
     if share >= _WEIGHTY_SHARE:
         return f"The hazard may be higher: {percent(share)} of these flows were not simulated."

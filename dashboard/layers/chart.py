@@ -38,8 +38,13 @@ class Axis:
         return cls(label, LEAST_CHANCE, 1.3, ticks, True)
 
     @classmethod
+    def of_shares(cls, label: str) -> Axis:
+        """From none to all."""
+        return cls(label, 0, 1.02, {share: f"{share:.0%}" for share in (0, 0.25, 0.5, 0.75, 1)})
+
+    @classmethod
     def of_rows(cls, count: int) -> Axis:
-        """For `intervals`."""
+        """For `intervals` and `bars`."""
         return cls("", 0.5 - max(count, 1), 0.9, {1: ""})
 
 
@@ -71,6 +76,18 @@ def intervals(names: Sequence[str], bounds: Array, colour: str, axis: Axis) -> l
     ]
 
 
+def bars(names: Sequence[str], *shares: tuple[ArrayLike, Sequence[str]]) -> list[Layer]:
+    """A row for each name, from the top. Each of `shares` has its bars' lengths and colours."""
+    y = -np.arange(len(names), dtype=float)
+    boxes = [
+        band([0, length], [at - 0.3] * 2, [at] * 2, colour)
+        for lengths, colours in shares
+        for length, colour, at in zip(np.ravel(lengths), colours, y, strict=True)
+        if length > 0
+    ]
+    return [areas(boxes, "Bar"), words(np.full(len(y), 0.005), y + 0.02, names, "Name")]
+
+
 def method_keys(methods: Iterable[str]) -> dict[str, str]:
     """For a chart that has a colour for each."""
     return {METHODS[name].label: METHOD_COLOURS[name] for name in methods}
@@ -87,7 +104,7 @@ def lines(shapes: Iterable[dict[str, Any]], role: str = "Line") -> Layer:
 
 
 def areas(shapes: Iterable[dict[str, Any]], role: str = "Band") -> Layer:
-    """Their role is Band, which is faint, or Bin."""
+    """Their role is Band, which is faint; Bar; or Bin, which has a hover."""
     return Layer(role, "Polygons", list(shapes), {"vdims": ["colour", "text"]})
 
 

@@ -2,12 +2,20 @@
 
 import numpy as np
 
-from dashboard.layers.scales import GREEN_PURPLE, SAND_PLUM, YELLOW_RED, Colours, Scale
+from dashboard.layers.scales import (
+    DISTINCT,
+    DRY,
+    GREEN_PURPLE,
+    SAND_PLUM,
+    YELLOW_RED,
+    Colours,
+    Scale,
+)
 from emulation.arrays import Array
 from emulation.grid.status import Status
 
 INK, RULE = "#22272b", "#8b9299"
-DRY, SEA = "#ffffff", "#f7f9fb"
+SEA = "#f7f9fb"
 NOW_COLOUR, EVACUATED_COLOUR = "#a3201d", "#2b6f8e"
 METHOD_COLOURS = {
     "censored": "#a3201d",
@@ -23,7 +31,7 @@ STATUS_COLOURS = {
     Status.NOT_FITTED: ("#a9adb3", "#ffffff"),
     Status.NO_DATA: ("#6f747a", "#3a3e43"),
 }
-STEPS = 83
+STEPS = 79
 _RAMPS = (YELLOW_RED, SAND_PLUM, GREEN_PURPLE)
 _DRY = STEPS * len(_RAMPS)
 
@@ -40,6 +48,7 @@ PALETTE = [
     *(colour for colours in _RAMPS for colour in ramp(colours)),
     DRY,
     *(colour for pair in STATUS_COLOURS.values() for colour in pair),
+    *DISTINCT,
 ]
 
 
@@ -50,7 +59,11 @@ def step_of(shares: Array) -> Array:
 
 def indices(values: Array, status: Array, scale: Scale) -> Array:
     """Each cell's place in `PALETTE`."""
-    found = step_of(scale.stretch(values)) + STEPS * _RAMPS.index(scale.colours)
+    if scale.categories:
+        places = np.array(list(map(PALETTE.index, scale.colours)), np.uint8)
+        found = places[np.nan_to_num(values).astype(int)]
+    else:
+        found = step_of(scale.stretch(values)) + STEPS * _RAMPS.index(scale.colours)
     if scale.zero:
         found[values == 0] = _DRY
     rows, columns = np.nonzero(status)

@@ -17,6 +17,14 @@ def position(over: Input | None, values: Array) -> Array:
     return values / over.period if over.period else over.to_unit(values)
 
 
+def round_values(low: float, high: float) -> Array:
+    """A few, evenly spaced."""
+    rough = (high - low) / 3
+    power = 10 ** np.floor(np.log10(rough))
+    step = power * min(k for k in (1, 2, 5, 10) if k * power >= rough * 0.7)
+    return step * np.arange(np.ceil(low / step), high / step + 1e-9)
+
+
 def marks(over: Input) -> dict[float, str]:
     """Round values, by their `position`."""
     if over.period:
@@ -27,10 +35,7 @@ def marks(over: Input) -> dict[float, str]:
         values = 10.0 ** np.arange(np.ceil(np.log10(over.low)), np.log10(over.high) + 1e-9)
         values = values[:: len(values) // 5 + 1]
         return dict(zip(over.to_unit(values).tolist(), map(scientific, values), strict=True))
-    rough = (over.high - over.low) / 3
-    power = 10 ** np.floor(np.log10(rough))
-    step = power * min(k for k in (1, 2, 5, 10) if k * power >= rough * 0.7)
-    values = step * np.arange(np.ceil(over.low / step), over.high / step + 1e-9)
+    values = round_values(over.low, over.high)
     return {float(over.to_unit(value)): f"{value:.10g}" for value in values}
 
 

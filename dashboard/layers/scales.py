@@ -1,7 +1,8 @@
 """Colour scales. Blue reads as safe, so it is kept off every scale of hazard."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from emulation import Ensemble
 from emulation.arrays import Array
 from emulation.ensemble.quantity import Quantity
-from emulation.hazard.maps import RISK
+from emulation.hazard.deposits import OVERLAY
+from emulation.hazard.maps import CATEGORY, RISK
 from emulation.risk.zoning import Classes
 from emulation.words import both_ways, percent, rounded, with_unit
 
@@ -18,6 +20,12 @@ Colours = tuple[str, ...]
 YELLOW_RED = ("#fffbc8", "#fee38b", "#feb850", "#fd8d3c", "#f04a26", "#cc1420", "#960826")
 SAND_PLUM = ("#fdeccf", "#f8c196", "#ee8a73", "#cf4f6b", "#962a70", "#4f1660")
 GREEN_PURPLE = ("#1b6b3a", "#7fbf7b", "#f6f4ee", "#b58cc4", "#6a1f7d")
+# For categories, which have no order. The first six can be told apart by the colour-blind.
+DISTINCT = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#a3201d",
+    "#f0e442", "#6a1f7d", "#8c564b", "#1b6b3a", "#fdb9a0", "#cfe6f5",
+)  # fmt: skip
+DRY = "#ffffff"
 _OFF_THE_END = -0.25  # Near enough that a contour beside a zero is not pulled onto its neighbour.
 
 
@@ -38,7 +46,8 @@ class Scale:
     Those beyond take the end's colour. Where less is worse, `low` is the greater.
     `kind` is "probability", "ratio", "difference", or "output" for a number with a `unit`.
     `label` names a level, and `say` puts any value in words. A `zero` is off the scale.
-    With `classes`, it has one colour for each.
+    With `classes`, it has one colour for each. With `categories`, its kind is "category", a value
+    is the place of one of them, and so is its colour's.
     """
 
     kind: str
@@ -53,6 +62,7 @@ class Scale:
     say: Callable[[float], str]
     zero: str = ""
     classes: Classes | None = None
+    categories: tuple[str, ...] = ()
 
     def classed(self, classes: Classes) -> Scale:
         """In steps. A depth of zero is in the mildest class, so that it does not read as safe."""
@@ -167,6 +177,20 @@ def difference_scale(values: Array) -> Scale:
     ticks = {-end: _points(-end), 0: "same", end: _points(end)}
     kind, contours = "difference", (-end / 5, end / 5)
     return Scale(kind, kind, GREEN_PURPLE, -end, end, np.asarray, ticks, contours, _points, _points)
+
+
+def category_scale(names: Sequence[str]) -> Scale:
+    """The first is white. An overlay's colours say how well it fits."""
+    colours = (DRY, *islice(cycle(DISTINCT), len(names) - 1))
+    if tuple(names) == OVERLAY:
+        colours = (DRY, *(DISTINCT[i] for i in (11, 2, 1, 7)))
+
+    def say(value: float) -> str:
+        return names[int(value)]
+
+    return Scale(
+        CATEGORY, CATEGORY, colours, 0, 1, np.asarray, {}, (), say, say, categories=(*names,)
+    )
 
 
 def scale_for(ensemble: Ensemble, quantity: str, values: Array, chances: ChanceScale) -> Scale:

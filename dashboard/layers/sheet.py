@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from dashboard.layers.bands import shades
 from dashboard.layers.caption import Caption
 from dashboard.layers.frame import Frame
-from dashboard.layers.palette import DRY, STATUS_COLOURS
-from dashboard.layers.scales import PROBABILITY, Scale
+from dashboard.layers.palette import STATUS_COLOURS
+from dashboard.layers.scales import DRY, PROBABILITY, Scale
 from emulation import Ensemble
 from emulation.grid.status import Status
 
@@ -34,12 +35,13 @@ class ClassKey:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """`sentence` says plainly what the frames show."""
+    """`sentence` says plainly what the frames show. A `table` of text goes under them in a file."""
 
     sentence: str
     frames: list[Frame]
     caption: Caption = field(default_factory=Caption)
     draft: bool = False
+    table: pd.DataFrame | None = None
 
     @classmethod
     def blank(cls, ensemble: Ensemble, count: int, sentence: str) -> Sheet:
@@ -51,9 +53,9 @@ class Sheet:
 
     @property
     def scales(self) -> list[Scale]:
-        """Each one once, unless it is in classes."""
+        """Each one once, unless it is in classes or categories."""
         every = {frame.scale.quantity: frame.scale for frame in self.frames}
-        return [scale for scale in every.values() if not scale.classes]
+        return [scale for scale in every.values() if not (scale.classes or scale.categories)]
 
     @property
     def central(self) -> Frame:
@@ -83,6 +85,10 @@ class Sheet:
         frames = self.frames
         zeros = {f.scale.zero for f in frames if f.scale.zero and (f.values == 0).any()}
         found = [Swatch(zero, DRY, DRY, unknown=False) for zero in zeros]
+        scale = frames[0].scale
+        for place, (name, colour) in enumerate(zip(scale.categories, scale.colours, strict=False)):
+            if (frames[0].values == place).any():
+                found.append(Swatch(name, colour, colour, unknown=False))
         for status, colours in STATUS_COLOURS.items():
             if any((frame.status == status).any() for frame in frames):
                 found.append(Swatch(status.label, *colours))

@@ -5,7 +5,12 @@ import pandas as pd
 import xarray as xr
 
 from dashboard.layers.caption import verdict
+from emulation import Ensemble
+from emulation.arrays import Array
+from emulation.ensemble.inputs import Input
+from emulation.ensemble.readers.places import LABEL_ONLY
 from emulation.ensemble.zones import describe_size
+from emulation.hazard.deposits import ABOUT_AS_WELL
 from emulation.risk.loss import EVACUATED, NOW
 from emulation.words import LEAST_CHANCE, amount, capitalised, one_in, percent
 
@@ -32,11 +37,84 @@ def footnotes(data: xr.Dataset) -> list[str]:
     return [f"* {name}: {caveat}" for name, caveat in caveats.items() if caveat]
 
 
+def _greatest(data: xr.Dataset, kind: str) -> list[str]:
+    """For each row, the source or the doubt that has the greatest share, if there are any."""
+    parts = {each.attrs[kind]: each.to_numpy() for each in data.values() if kind in each.attrs}
+    names = [name.removeprefix("the ") if kind == "doubt" else name for name in parts]
+    return [
+        f"{names[row.argmax()]}, {percent(round(row.max(), 2))}" if np.isfinite(row).all() else ""
+        for row in np.transpose(list(parts.values()))
+    ]
+
+
+def with_shares(table: pd.DataFrame, data: xr.Dataset) -> pd.DataFrame:
+    """With a column for the greatest source and for the greatest doubt, where there are several."""
+    columns = {"Most from": _greatest(data, "source"), "Most doubt": _greatest(data, "doubt")}
+    return table.assign(**{heading: cells for heading, cells in columns.items() if cells})
+
+
+def _chances(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(
+        [verdict(row) for _, row in rows.iterrows()], names, ["Chance", "Low to high"]
+    )
+
+
+def of_places(data: xr.Dataset) -> pd.DataFrame:
+    """From `hazard.places`, less those that are only labels."""
+    sites = data.isel(place=data["status"].to_numpy() != LABEL_ONLY)
+    rows = sites.to_dataframe()
+    table = _chances(rows, list(rows.index))
+    if "population" in rows:
+        table["People"] = [amount(count) if count >= 0 else "" for count in rows["population"]]
+    return with_shares(table, sites)
+
+
 def of_zones(data: xr.Dataset) -> pd.DataFrame:
     """From `hazard.zones`."""
     rows = data.to_dataframe()
-    cells = [(*verdict(row), coverage(row)) for _, row in rows.iterrows()]
-    return pd.DataFrame(cells, _marked(rows), ["Chance", "Low to high", "It covers"])
+    table = _chances(rows, _marked(rows))
+    table["It covers"] = [coverage(row) for _, row in rows.iterrows()]
+    return with_shares(table, data)
+
+
+def _two_places(share: float) -> str:
+    return UNKNOWN if np.isnan(share) else f"{share:.2f}"
+
+
+def of_indices(data: xr.Dataset) -> pd.DataFrame:
+    """From `hazard.sensitivity`."""
+    rows = data[["main", "total", "verdict"]].to_dataframe()
+    table = rows[["main", "total"]].map(_two_places).assign(verdict=rows["verdict"])
+    table.index = [capitalised(name.replace("_", " ")) for name in rows.index]
+    return table.rename(
+        columns={"main": "Main index", "total": "Total index", "verdict": "Verdict"}
+    )
+
+
+def _rough(over: Input, value: float) -> str:
+    return over.format(over.rounded(float(over.on_first_turn(value))))
+
+
+def of_hindcast(data: xr.Dataset, ensemble: Ensemble) -> pd.DataFrame:
+    """From `hazard.hindcast`: the best flow, those about as good, and the nearest real runs."""
+    inputs = ensemble.design.inputs.values()
+    best, low, high = (data[key].to_numpy() for key in ("best", "low", "high"))
+
+    def cells(values: Array) -> list[str]:
+        return list(map(_rough, inputs, values, strict=True))
+
+    jaccard = data.attrs["jaccard"]
+    spans = [a if a == b else f"{a} to {b}" for a, b in zip(cells(low), cells(high), strict=True)]
+    rows = {
+        "Best fit": [_two_places(jaccard), *cells(best)],
+        "About as good": [f"over {max(jaccard - ABOUT_AS_WELL, 0):.2f}", *spans],
+    }
+    for run, index, values in zip(
+        data["run"].values, data["run_jaccard"].values, data["run_inputs"].values.T, strict=True
+    ):
+        rows[f"Run {run}"] = [_two_places(index), *cells(values)]
+    headings = ["Jaccard index", *(capitalised(over.column.replace("_", " ")) for over in inputs)]
+    return pd.DataFrame.from_dict(rows, "index", columns=headings)
 
 
 def _risk(chance: float, band: str) -> str:
@@ -76,4 +154,9 @@ def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
     table = pd.DataFrame(
         {key: list(map(_changed, now[key], after[key], strict=True)) for key in now}, _marked(rows)
     )
+    if "doubt_emulator" in rows:
+        ends = zip(rows["expected_loss_low"], rows["expected_loss_high"], strict=True)
+        table["Low to high, as now"] = [
+            f"{_loss(low)} to {_loss(high)}" if high > 0 else "" for low, high in ends
+        ]
     return table.rename_axis(columns=corner)

@@ -62,6 +62,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "Dashed": _line(1.3, "dashed"),
     "Guide": _line(1, alpha=0.5),
     "Band": _area(0.16),
+    "Bar": _area(1),
     "Bin": _area(1),
     "Corner": {"alpha": 0},
     "Speck": _dot(2),
@@ -102,7 +103,8 @@ def _on_paper(plot: Any, _: hv.Overlay) -> None:
     axes = plot.handles["axis"]
     axes.minorticks_off()
     axes.grid(color=_GRID)
-    axes.set_axisbelow(True)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_zorder(-1)  # HoloViews gives its first layer 0, under the usual grid.
 
 
 def _axis(letter: str, axis: Axis) -> dict[str, Any]:

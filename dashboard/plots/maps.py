@@ -173,7 +173,7 @@ def overlay(layers: Sequence[Layer], frame: Frame, scenery: Scenery) -> hv.Overl
             "default_tools": [],
             "border": 0,
             "shared_axes": False,
-            "hooks": [partial(bind, every), partial(on_screen.finish, ensemble, frame.scale.kind)],
+            "hooks": [partial(bind, every), partial(on_screen.finish, ensemble, frame.scale)],
         },
         matplotlib={"aspect": "equal", "hooks": [partial(on_paper.finish, ensemble.grid)]},
     )

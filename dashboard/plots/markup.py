@@ -60,18 +60,19 @@ def legend(sheet: Sheet, scenery: Scenery, reduced: bool) -> str:
     notes = {
         "△ vent": landmarks.vent,
         PALER_SEA: landmarks.land and sheet.frames[0].land is None,
-        "╌ zone or road": scenery.zones,
+        "╌ outline": scenery.zones,
         REDUCED: reduced,
         "relief © Copernicus": scenery.relief and scenery.relief.credit,
     }
     first = tag("b", UNKNOWN) + "".join(unknown) + _key("not simulated", OFF_GRID)
-    second = "".join(
-        [*zeros, *(tag("span", note, "note") for note, shown in notes.items() if shown)]
-    )
+    remarks = "".join(tag("span", note, "note") for note, shown in notes.items() if shown)
+    second = "".join(zeros) + remarks
     bars = "".join(map(_bar, sheet.scales))
     if sheet.is_classed:
         rows = (_key(f"{k.name}: {k.label}".removeprefix(": "), k.colour) for k in sheet.classes)
         bars = f'<div class="keys others classes">{"".join(rows)}</div>'
+    elif not bars:  # Its categories are its scale.
+        bars, second = f'<div class="keys others classes">{"".join(zeros)}</div>', remarks
     return f'<div class="legend">{bars}<div class="keys others">{first}{second}</div></div>'
 
 

@@ -8,6 +8,7 @@ from bokeh.transform import transform
 
 from dashboard import assets
 from dashboard.layers.palette import INK
+from dashboard.layers.scales import Scale
 from dashboard.plots.markup import OFF_GRID
 from emulation import Ensemble
 from emulation.grid.status import Status
@@ -18,9 +19,12 @@ FONT = "Helvetica, Arial, sans-serif"
 _CLEAR = "return Array.from(source.data.zoom ?? [], (zoom) => zoom <= range.zoom)"
 
 
-def tooltip(kind: str) -> str:
-    """For a kind of scale."""
-    return f"<b>@value{{{kind}}}</b><br>$x{{0}} E, $y{{0}} N"
+def describe(figure: Any, scale: Scale) -> None:
+    """Have a map's hover put values in the words of a scale."""
+    (hover,) = figure.hover
+    hover.tooltips = f"<b>@value{{{scale.kind}}}</b><br>$x{{0}} E, $y{{0}} N"
+    formatter = hover.formatters["@value"]
+    formatter.args = formatter.args | {"categories": list(scale.categories)}
 
 
 def _times(factor: float) -> models.Transform:
@@ -51,19 +55,17 @@ def fill(plot: Any, _: hv.Polygons) -> None:
     plot.handles["glyph_renderer"].glyph.update(fill_color={"field": "colour"}, line_color=None)
 
 
-def _hover(ensemble: Ensemble, kind: str, cells: list[models.GlyphRenderer]) -> models.HoverTool:
+def _hover(ensemble: Ensemble, cells: list[models.GlyphRenderer]) -> models.HoverTool:
     words = {
         "statuses": [f"unknown: {status.label}" for status in Status],
         "unit": symbol(ensemble.quantity.unit),
         "zero": ensemble.quantity.zero,
     }
     formatter = models.CustomJSHover(args=words, code=assets.text("hover.js"))
-    return models.HoverTool(
-        renderers=cells, tooltips=tooltip(kind), formatters={"@value": formatter}
-    )
+    return models.HoverTool(renderers=cells, formatters={"@value": formatter})
 
 
-def finish(ensemble: Ensemble, kind: str, plot: Any, _: hv.Overlay) -> None:
+def finish(ensemble: Ensemble, scale: Scale, plot: Any, _: hv.Overlay) -> None:
     """Add the tools, the scale bar, and `map.js`."""
     figure = plot.state
     for renderer in figure.renderers:
@@ -72,10 +74,11 @@ def finish(ensemble: Ensemble, kind: str, plot: Any, _: hv.Overlay) -> None:
     cells = [renderer for renderer in figure.renderers if renderer.name == "Cells"]
     wheel = models.WheelZoomTool(zoom_on_axis=False)
     figure.toolbar.update(
-        tools=[models.PanTool(), wheel, _hover(ensemble, kind, cells)],
+        tools=[models.PanTool(), wheel, _hover(ensemble, cells)],
         active_drag="auto",
         active_scroll=wheel,
     )
+    describe(figure, scale)
     figure.update(
         name="map",
         min_border=0,

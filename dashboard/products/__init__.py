@@ -9,15 +9,18 @@ from dashboard.products.base import ChartProduct, MapProduct, Product
 from dashboard.products.change import Change
 from dashboard.products.comparison import Comparison
 from dashboard.products.confidence import Confidence
+from dashboard.products.contributions import Contributions
 from dashboard.products.curve import Curve
 from dashboard.products.disaggregation import Disaggregation
 from dashboard.products.flow import Flow
 from dashboard.products.height import Height
+from dashboard.products.hindcast import Hindcast
 from dashboard.products.individual import Individual
 from dashboard.products.losses import Losses
 from dashboard.products.places import Places
 from dashboard.products.probability import Probability
 from dashboard.products.reach import Reach
+from dashboard.products.sensitivity import Leading, Sensitivity
 from dashboard.products.societal import Societal
 from dashboard.products.threshold import Threshold
 from dashboard.products.years import Years
@@ -35,6 +38,7 @@ PRODUCTS: list[type[Product]] = [
     Comparison,
     Curve,
     Years,
+    Contributions,
     Disaggregation,
     Reach,
     Threshold,
@@ -46,9 +50,11 @@ PRODUCTS: list[type[Product]] = [
 MAPS = {each.name: each for each in PRODUCTS if issubclass(each, MapProduct)}
 RISKS = {each.name: each for each in PRODUCTS if issubclass(each, ExposedProduct)}
 CHARTS = {p.name: p for p in PRODUCTS if issubclass(p, ChartProduct) and p.name not in RISKS}
+# They ask about the simulator, and not about the hazard. Each has a command of its own.
+STUDIES: dict[str, type[Product]] = {each.name: each for each in (Leading, Sensitivity, Hindcast)}
 
 
-def named(name: str, among: Mapping[str, Any] = MAPS | CHARTS | RISKS) -> Any:
+def named(name: str, among: Mapping[str, Any] = MAPS | CHARTS | RISKS | STUDIES) -> Any:
     """A product's class."""
     if name not in among:
         raise InputError(f"Unknown product {name!r}. Choose from {', '.join(among)}.")
@@ -58,5 +64,5 @@ def named(name: str, among: Mapping[str, Any] = MAPS | CHARTS | RISKS) -> Any:
 def requested(record: str) -> MapProduct:
     """The map that an export's `request` describes. Earlier formats hold every map's options."""
     values = dict(json.loads(record))
-    product = named(values.get("product", Probability.name), MAPS)
+    product = named(values.get("product", Probability.name), MAPS | {Leading.name: Leading})
     return validated(product, product.own(values))

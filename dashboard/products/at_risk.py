@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+import xarray as xr
 from pydantic import InstanceOf
 
+from dashboard.layers import tables
 from dashboard.products.base import ChartProduct, Product
 from dashboard.products.classed import classes_of
 from dashboard.products.options import BreakList, LossRows, NameList, Needs
@@ -44,6 +47,9 @@ class ExposedProduct(Harmful, ChartProduct):
         if exposure is None:
             raise InputError("Risk needs an exposure: the people or buildings that are at risk.")
         return exposure
+
+    def table(self, data: xr.Dataset, ensemble: Ensemble) -> pd.DataFrame:
+        return tables.of_losses(data, named=True)
 
     def losses(self, fit: Fit, scenario: Scenario, method: str) -> Any:
         """The table by zone."""

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import pandas as pd
 import xarray as xr
 
 from dashboard.layers.caption import Caption
 from dashboard.layers.chart import Chart
 from dashboard.layers.frame import Frame
-from dashboard.layers.scales import ChanceScale, scale_for
+from dashboard.layers.scales import ChanceScale, category_scale, scale_for
 from dashboard.layers.sheet import Sheet
 from dashboard.products.options import Options
 from emulation import Ensemble, Fit, InputError, Scenario
@@ -47,17 +48,23 @@ class Product(Options):
             raise InputError(f"The {self.name} product takes one method; got {len(methods)}.")
         return self.dataset(fit, scenario, methods)
 
+    def table(self, data: xr.Dataset, ensemble: Ensemble) -> pd.DataFrame | None:
+        """Its chief figures, as text for a terminal or to go under its maps."""
+        return None
+
 
 class MapProduct(Product):
     """One or more maps.
 
     It is `charted` if a site's charts say more about the same chance. In a file to send, the
     reader can choose its threshold and period unless it `stands_alone`, and what is `offered`.
+    One that `is_categorical` has no contours or classes, so no vector file.
     """
 
     charted: ClassVar[bool] = False
     stands_alone: ClassVar[bool] = False
     offered: ClassVar[Offered] = {}
+    is_categorical: ClassVar[bool] = False
 
     scale: ChanceScale = "log"
 
@@ -80,7 +87,10 @@ class MapProduct(Product):
         """Of one variable, for one method."""
         values, status = shown(data, name)
         attrs = data.variables[name].attrs
-        scale = scale_for(ensemble, attrs["quantity"], values, self.scale)
+        if "categories" in attrs:
+            scale = category_scale(json.loads(attrs["categories"]))
+        else:
+            scale = scale_for(ensemble, attrs["quantity"], values, self.scale)
         return Frame(
             f"{name} {data['model'].item()}" if "model" in data.coords else name,
             attrs["long_name"],
@@ -100,6 +110,7 @@ class MapProduct(Product):
             self.frames(data, ensemble),
             Caption.of(data.attrs),
             draft,
+            self.table(data, ensemble),
         )
 
 
@@ -116,11 +127,14 @@ class ChartProduct(Product):
 
 
 class SiteProduct(ChartProduct):
-    """A chart of one site: a place, or a zone. Some are `only_for_zones`."""
-
-    only_for_zones: ClassVar[bool] = False
+    """A chart of one site: a place, or a zone."""
 
     site: Place | Zone
+
+    @classmethod
+    def applies(cls, site: Place | Zone | None, scenario: Scenario) -> bool:
+        """Whether it has anything to show."""
+        return True
 
     @staticmethod
     def noted(data: xr.Dataset, note: str) -> str:

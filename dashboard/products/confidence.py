@@ -24,5 +24,5 @@ class Confidence(MapProduct):
     def sentence(self, data: xr.Dataset, ensemble: Ensemble) -> str:
         return (
             f"How low or high the chance of {data.attrs['hazard']} could be, "
-            f"{period_of(data.attrs)}"
+            f"{period_of(data.attrs)}, given {data.attrs['bounds']}"
         )

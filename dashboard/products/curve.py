@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from dashboard.layers.caption import between
 from dashboard.layers.chart import Axis, Chart, areas, band, lines, method_keys, shape
 from dashboard.layers.palette import METHOD_COLOURS
 from dashboard.products.base import SiteProduct
@@ -47,4 +48,4 @@ class Curve(SiteProduct):
         quantity, (low, high) = ensemble.quantity, ensemble.usual_range
         axis = Axis.of_decades(quantity.heading, low if quantity.less_is_worse else low / 10, high)
         title = f"Chance of {quantity.worse_than('this')}, {data.attrs['period']}"
-        return chances_along(data, quantity.name, axis, title, "Shaded: from low to high.")
+        return chances_along(data, quantity.name, axis, title, f"Shaded: {between(data.attrs)}.")

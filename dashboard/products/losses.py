@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from dashboard.layers import tables
+from dashboard.layers.caption import between
 from dashboard.layers.chart import Axis, Chart, intervals
 from dashboard.layers.palette import NOW_COLOUR
 from dashboard.products.at_risk import ExposedProduct
@@ -28,7 +29,7 @@ class Losses(ExposedProduct):
         axis = Axis.of_decades(f"Expected loss ({data.attrs['counted']} a year)", most / 1e5, most)
         return Chart(
             "Expected loss per year",
-            "As now. Lines run from low to high.",
+            f"As now. Lines: {between(data.attrs)}.",
             (axis, Axis.of_rows(len(rows))),
             intervals(list(rows.index), bounds, NOW_COLOUR, axis),
             table=tables.of_losses(data, bool(self.names)),

@@ -47,11 +47,19 @@ class Methods(Option):
 
 
 class ShapeRange(Option):
-    """Two Pareto shapes, or None."""
+    """Two Pareto shapes, or None. It has no control, as the sidebar can doubt any number."""
 
 
 class InputValues(Option):
     """A value for some inputs, by the names of their columns."""
+
+
+class KnownInputs(Option):
+    """A value or a range for some inputs, by the names of their columns."""
+
+
+class Outline(Option):
+    """An area, from a file."""
 
 
 class InputNames(Option):
@@ -103,9 +111,7 @@ def listed_numbers(text: str) -> list[float | str]:
 
 Shapes = Annotated[
     tuple[Positive, Positive] | None,
-    ShapeRange(
-        "Allow for doubt about the shape", "widen the bounds by this range of Pareto shapes."
-    ),
+    ShapeRange("Shapes", "the 5th and 95th percentiles of the Pareto shape."),
 ]
 BreakList = Annotated[
     tuple[Number, ...], Breaks("Show as classes", "the breaks between classes, such as 0.001,0.01.")

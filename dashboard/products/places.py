@@ -2,7 +2,7 @@
 
 import xarray as xr
 
-from dashboard.layers.caption import verdict
+from dashboard.layers.caption import between, verdict
 from dashboard.layers.chart import Axis, Chart, intervals
 from dashboard.layers.palette import METHOD_COLOURS
 from dashboard.products.base import ChartProduct
@@ -22,7 +22,7 @@ def likeliest(data: xr.Dataset, noun: str) -> Chart:
     axes = Axis.of_chances("Chance"), Axis.of_rows(len(rows))
     bounds = rows[["probability", "low", "high"]].to_numpy().T
     layers = intervals(names, bounds, METHOD_COLOURS[data.attrs["method"]], axes[0])
-    note = f"Lines run from low to high. A {noun} that no run reached is unknown, not safe."
+    note = f"Lines: {between(data.attrs)}. A {noun} that no run reached is unknown, not safe."
     if len(every) > len(rows):
         note += f" These are the {len(rows)} likeliest of {len(every)}."
     return Chart(data.attrs["title"], note, axes, layers)

@@ -8,6 +8,7 @@ from dashboard.layers.palette import METHOD_COLOURS
 from dashboard.products.base import SiteProduct
 from dashboard.products.options import Shapes
 from emulation import Ensemble, Fit, InputError, Scenario, Zone, hazard
+from emulation.ensemble.geometry import Place
 from emulation.words import LEAST_CHANCE, percent
 
 _SHARES = {0: "any", 0.25: "25%", 0.5: "50%", 0.75: "75%", 1: "all"}
@@ -18,9 +19,12 @@ class Reach(SiteProduct):
 
     name = "reach"
     title = "Reach"
-    only_for_zones = True
 
     shape_range: Shapes = None
+
+    @classmethod
+    def applies(cls, site: Place | Zone | None, scenario: Scenario) -> bool:
+        return isinstance(site, Zone)
 
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
         if not isinstance(self.site, Zone):

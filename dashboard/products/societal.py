@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from dashboard.layers import tables
-from dashboard.layers.caption import only_in
+from dashboard.layers.caption import between, only_in
 from dashboard.layers.chart import Axis, Chart, areas, band, dots, lines, shape
 from dashboard.layers.palette import EVACUATED_COLOUR, NOW_COLOUR
 from dashboard.products.at_risk import ExposedProduct
@@ -66,7 +66,7 @@ class Societal(ExposedProduct):
         )
         return Chart(
             "Societal risk (F–N curve)",
-            "Shaded: from low to high. Past its dot it is unknown, not zero.",
+            f"Shaded: {between(data.attrs)}. Past its dot it is unknown, not zero.",
             (replace(across, low=0.9 * least), _frequencies(data)),
             [areas(bands), lines(curves), *ends],
             keys,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dashboard.products.base import Product
+from dashboard.products.base import Product, SiteProduct
 from emulation import Ensemble, InputError, Zone
-from emulation.ensemble.geometry import Place
+from emulation.ensemble.geometry import Place, merged
 from emulation.ensemble.zones import combined
 from emulation.hazard.locating import find_zone
 from emulation.risk import Exposure
@@ -24,7 +24,9 @@ class Subjects:
     evacuate: Sequence[Zone | str] = ()
 
     def _evacuated(self, ensemble: Ensemble) -> tuple[Zone, ...]:
-        added = *(self.exposure.zones if self.exposure else ()), *self.zones
+        places = merged(ensemble.landmarks.places, self.places)
+        exposure = self.exposure or (Exposure.of_places(places) if self.evacuate else None)
+        added = *(exposure.zones if exposure else ()), *self.zones
         return tuple(
             find_zone(ensemble, each, added) if isinstance(each, str) else each
             for each in self.evacuate
@@ -42,7 +44,7 @@ class Subjects:
         spelled: Callable[[str], str] = str,
     ) -> Kind:
         """A product of those that it takes. `spelled` gives an argument's name, for a message."""
-        if self.site is None and "site" in kind.model_fields:
+        if self.site is None and issubclass(kind, SiteProduct):
             raise InputError(f"The {kind.name} product needs {spelled('at')}.")
         given: dict[str, Any] = {
             "site": self.site,

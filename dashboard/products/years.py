@@ -2,6 +2,7 @@
 
 import xarray as xr
 
+from dashboard.layers.caption import between
 from dashboard.layers.chart import Axis, Chart
 from dashboard.products.base import SiteProduct
 from dashboard.products.curve import chances_along
@@ -23,6 +24,7 @@ class Years(SiteProduct):
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
         remark = f" ({data.attrs['rate_note']})" if data.attrs["rate_note"] else ""
-        note = f"At {data.attrs['flows_per_year']:.3g} flows a year{remark}."
+        rate = data.attrs["flows_per_year"]
+        note = f"At {rate:.3g} flows a year{remark}. Shaded: {between(data.attrs)}."
         axis = Axis.of_decades("Years", 0.01, 1000)
         return chances_along(data, "years", axis, "Chance over time", note)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -148,7 +148,8 @@ def _heading_parts(heading: str, name: str) -> tuple[str, str]:
     return "_".join(words), ""
 
 
-def _is_heading_of(name: str, heading: str) -> bool:
+def is_heading_of(name: str, heading: str) -> bool:
+    """Whether it is one of a familiar input's usual ones."""
     return _heading_parts(heading, name)[0] in ALIASES[name]
 
 
@@ -185,6 +186,21 @@ def _bearings(values: Array, heading: str, source: str, angles: str | None) -> t
     )
 
 
+def read_input(table: Table, column: int, name: str, conventions: Conventions) -> tuple[Array, str]:
+    """A column's values, in a familiar input's own unit; and how the table gave them."""
+    heading, familiar = table.header[column], about_input(name)
+    values = table.numbers(column, small=familiar.unit == "degree")
+    if not familiar.unit:
+        return values, units.tidy(table.unit(column))
+    unit = _stated_unit(table, column, name, conventions)
+    label, remedy = f"{table.name}: {heading!r}", conventions.unit_of(name)[1]
+    values = in_own_unit(name, values, unit, label, remedy)
+    if name != DIRECTION:
+        return values, unit or familiar.unit
+    values, turned = _bearings(values, heading, table.name, conventions.angles)
+    return values, f"{unit or familiar.unit}, {turned}"
+
+
 def _columns(table: Table, named: Mapping[str, str], optional: Collection[str]) -> dict[str, int]:
     def headed(heading: str) -> int | None:
         exact = [i for i, cell in enumerate(table.header) if cell == heading]
@@ -204,7 +220,7 @@ def _columns(table: Table, named: Mapping[str, str], optional: Collection[str]) 
         columns[name] = column
     taken = {table.header[column] for column in columns.values()}
     for name in [name for name in ALIASES if name not in columns]:
-        column = table.find(lambda cell, n=name: cell not in taken and _is_heading_of(n, cell))
+        column = table.find(lambda cell, n=name: cell not in taken and is_heading_of(n, cell))
         if column is not None:
             columns[name] = column
     if not columns.keys() - {RUN}:
@@ -233,7 +249,7 @@ def _read_table(path: files.PathLike, conventions: Conventions, known: Collectio
     wanted = {normalise(heading) for heading in (*conventions.columns.values(), *known)}
 
     def expected(cell: str) -> bool:
-        return normalise(cell) in wanted or any(_is_heading_of(each, cell) for each in ALIASES)
+        return normalise(cell) in wanted or any(is_heading_of(each, cell) for each in ALIASES)
 
     table = Table.read(content, name, expected, conventions.encoding)
     if table is None:
@@ -250,7 +266,8 @@ def read_design(
 ) -> DesignTable:
     """Inputs that are `known` by an unfamiliar name are read too, if the table has them."""
     table = _read_table(path, conventions, known)
-    angles = conventions.angles or (FROM_EAST if titan2d.is_input_list(table) else None)
+    if titan2d.is_input_list(table):
+        conventions = replace(conventions, angles=conventions.angles or FROM_EAST)
     columns = _columns(table, conventions.columns, [n for n in known if n not in ALIASES])
     others = [i for i in range(len(table.header)) if i not in columns.values()]
     run = columns.pop(RUN, None)
@@ -258,19 +275,12 @@ def read_design(
     values: dict[str, Any] = {}
     own_units, notes = {}, []
     for name, column in columns.items():
-        heading, familiar = table.header[column], about_input(name)
-        values[name] = table.numbers(column, small=familiar.unit == "degree")
-        if familiar.unit:
-            unit = _stated_unit(table, column, name, conventions)
-            label, remedy = f"{table.name}: {heading!r}", conventions.unit_of(name)[1]
-            values[name] = in_own_unit(name, values[name], unit, label, remedy)
-            unit = unit or familiar.unit
-        elif unit := units.tidy(table.unit(column)):
+        values[name], unit = read_input(table, column, name, conventions)
+        if unit and not about_input(name).unit:
             own_units[name] = unit
-        if name == DIRECTION:
-            values[name], turned = _bearings(values[name], heading, table.name, angles)
-            unit = f"{unit}, {turned}"
-        notes.append(f"{name} is the column {heading!r}" + (f" ({unit})." if unit else "."))
+        notes.append(
+            f"{name} is the column {table.header[column]!r}{f' ({unit})' if unit else ''}."
+        )
     try:
         design = Design(values, units=own_units)
     except InputError as error:

@@ -102,7 +102,10 @@ class Input:
 
     def round_value(self, unit: float) -> float:
         """A round number some way along its range."""
-        value = float(self.on_first_turn(self.from_unit(unit)))
+        return self.rounded(float(self.on_first_turn(self.from_unit(unit))))
+
+    def rounded(self, value: float) -> float:
+        """To a hundredth of its range or better, or to two figures over a wide one."""
         if self.scale == "log" and self.high > 3 * self.low:
             return float(f"{value:.2g}")
         return float(f"{round(value / self.step) * self.step:.10g}")

@@ -186,6 +186,11 @@ class Cells:
         unexplained = np.maximum(prior - explained, 0) + self.kernel.nugget
         return Terms(tiled, len(self), unexplained, placed.amplitude.astype(np.float32))
 
+    def median(self, points: Array) -> Array:
+        """Of the latent (points, cells), in single precision and at half the cost of `latent`."""
+        placed, projected = self._project(points)
+        return (projected * placed.amplitude.astype(np.float32)).T @ self._white[:, : len(self)]
+
     def latent(self, points: Array) -> Normal:
         """(points, cells)."""
         terms = self.terms(points)

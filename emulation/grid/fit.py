@@ -37,6 +37,7 @@ class Fit:
     on_demand: bool = True
     compute: Compute = field(default=LOCAL, repr=False)
     drafting: bool = field(default=False, repr=False)
+    means_only: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         training.check_fittable(self.ensemble)
@@ -152,6 +153,10 @@ class Fit:
     def using(self, compute: Compute) -> Fit:
         """The same fit, with other workers or another report of progress."""
         return replace(self, compute=compute)
+
+    def for_pictures(self) -> Fit:
+        """The same fit, whose single maps spare the cost of percentiles that would not be drawn."""
+        return replace(self, means_only=True)
 
     def draft(self) -> Fit:
         """The same fit, for a picture at once: a product predicts at few new events, or none.

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from emulation import bundled
 from emulation.arrays import Array
 from emulation.ensemble.checks import check_nodata
 from emulation.ensemble.model import Ensemble
@@ -24,6 +25,7 @@ from emulation.grid.tasks import Compute
 from emulation.grid.training import MIN_RUNS
 
 LEAST_WET_RUNS = 3
+FOLDS = 5
 RELIABILITY_EDGES = np.array([0, 0.001, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1])
 _POINTS_AT_ONCE = 50_000
 
@@ -215,3 +217,11 @@ def wet_value_histogram(ensemble: Ensemble, bins: int = 40) -> pd.DataFrame:
     edges = np.linspace(0, np.log1p(np.nanmax(ensemble.output), dtype=float) * 1.0001, bins + 1)
     counts = sum(np.histogram(np.log1p(run[run > 0]), edges)[0] for run in ensemble.output)
     return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "share": counts / np.sum(counts)})
+
+
+def bundled_test_runs(ensemble: Ensemble) -> Ensemble | None:
+    """Those of a demonstration, if these are its runs, in whatever file."""
+    for name in bundled.NAMES:
+        if ensemble.digest == Ensemble.open(bundled.ensemble(name)).digest:
+            return Ensemble.open(bundled.test_runs(name))
+    return None

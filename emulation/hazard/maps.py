@@ -1,5 +1,6 @@
 """Hazard maps. Each is a Dataset over (y, x), NaN wherever its `status` is not "fitted"."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ from emulation.words import both_ways, capitalised, listed, percent
 RATIO_FLOOR = 1e-6
 # The kinds of layer that hold a chance.
 PROBABILITY, RISK = CHANCES = "probability", "risk"
+CATEGORY = "category"
 # Stands for a chance of zero in a layer that keeps zero itself for another meaning.
 NEXT_TO_NONE = 1e-30
 _MEMBERS_FOR_NEAREST = 4
@@ -36,6 +38,13 @@ def map_layer(values: Array, long_name: str, quantity: str, unit: str = "1") -> 
     """`quantity` tells a reader, or a colour scale, what kind of number this is."""
     attrs = {"long_name": long_name, "units": unit, "quantity": quantity}
     return xr.Variable(("model", "y", "x")[-values.ndim :], values.astype(np.float32), attrs)
+
+
+def category_layer(values: Array, long_name: str, names: Sequence[str]) -> xr.Variable:
+    """Each value is the place of one of some `names`."""
+    layer = map_layer(values, long_name, CATEGORY)
+    layer.attrs["categories"] = json.dumps(list(names), ensure_ascii=False)
+    return layer
 
 
 def _output_layer(fit: Fit, values: Array, long_name: str) -> xr.Variable:
@@ -78,9 +87,9 @@ def _mean_map(forecast: Forecast) -> Array:
 
 
 def has_percentiles(forecast: Forecast) -> bool:
-    """Whether a map of one value comes with its bounds and shares. A draft spares their cost."""
+    """Whether a map of one value comes with its bounds and shares."""
     outlook = forecast.outlook
-    return bool(outlook.doubts or len(outlook.streams) > 1) and not forecast.fit.drafting
+    return bool(outlook.doubts or len(outlook.streams) > 1) and not forecast.fit.means_only
 
 
 def share_layers(found: Bounded) -> dict[str, xr.Variable]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from emulation import files
+from emulation.ensemble.model import Ensemble
 from emulation.grid.methods import method_named
 from emulation.scenario.assumptions import assumptions
 from emulation.scenario.estimates import SCORE_95
@@ -22,15 +23,14 @@ _ENVELOPES = {
 }
 
 
-def _limits_of_the_runs(outlook: Outlook) -> Iterator[str]:
-    ensemble = outlook.ensemble
+def _limits_of_the_runs(ensemble: Ensemble, h_crit: float) -> Iterator[str]:
     if failed := len(ensemble.record.skipped) + int(ensemble.empty_runs.sum()):
         total = len(ensemble) + len(ensemble.record.skipped)
         yield f"{failed} of {total} runs gave no result, and were skipped."
     if ensemble.runs_leaving:
         yield f"Flows leave the grid's edge in {ensemble.runs_leaving} runs."
     least, greatest = ensemble.record.dry_cut
-    if outlook.h_crit < greatest:
+    if h_crit < greatest:
         cut = ensemble.quantity.format(float(f"{greatest:.2g}"))
         where = " in the largest runs" if greatest > least else ""
         yield f"Values under {cut} were made dry{where}, so thinner flow is missed."
@@ -87,8 +87,7 @@ def _distinct_streams(outlook: Outlook) -> list[Stream]:
 
 def _limits(outlook: Outlook) -> str:
     sentences = [*_limits_of(stream) for stream in _distinct_streams(outlook)]
-    sentences = sentences or ["No part of the scenario lies outside the simulated inputs."]
-    return " ".join([*sentences, *_limits_of_the_runs(outlook)])
+    return " ".join(sentences) or "No part of the scenario lies outside the simulated inputs."
 
 
 def noted(attrs: dict[str, Any], *notes: str) -> dict[str, Any]:
@@ -128,28 +127,35 @@ def _greatest(outlook: Outlook, shares: Callable[[Flows], Mapping[str, float]]) 
     return float(max(sum(each.members.mean(shares).values()) for each in outlook.streams))
 
 
-def provenance(outlook: Outlook, method: str, title: str) -> dict[str, Any]:
-    """Attributes for a product. `scenario` is the TOML that reproduces it.
-
-    Each share is the greatest that any kind of event has.
-    """
-    ensemble, scenario = outlook.ensemble, outlook.scenario
+def about_runs(ensemble: Ensemble, method: str, title: str, h_crit: float) -> dict[str, Any]:
+    """Attributes for a product that has no scenario."""
     about = ensemble.about
     source = [about.get("title") or f"{len(ensemble)} runs", about.get("source")]
     return {
         **files.stamp("hazard product"),
         "title": title,
         "method": method,
-        "h_crit": outlook.h_crit,
-        "hazard": ensemble.quantity.describe(outlook.h_crit),
-        "period": scenario.describe_period(),
-        "assumptions": " ".join(assumptions(outlook)),
-        "limits": _limits(outlook),
-        "share_outside_design": max(each.members.share_outside for each in outlook.streams),
-        "share_above_largest_volume": _greatest(outlook, lambda flows: flows.shares_too_large),
-        "share_on_friction_floor": _greatest(outlook, lambda flows: flows.shares_on_floor),
+        "h_crit": h_crit,
+        "hazard": ensemble.quantity.describe(h_crit),
+        "limits": " ".join(_limits_of_the_runs(ensemble, h_crit)),
         "source": "; ".join(filter(None, source)),
         "dry_cut": ensemble.record.dry_cut[0],
         "comment": about.get("comment", ""),
-        "scenario": scenario.to_toml(),
+    }
+
+
+def provenance(outlook: Outlook, method: str, title: str) -> dict[str, Any]:
+    """Attributes for a product. `scenario` is the TOML that reproduces it.
+
+    Each share is the greatest that any kind of event has.
+    """
+    attrs = about_runs(outlook.ensemble, method, title, outlook.h_crit)
+    return attrs | {
+        "period": outlook.scenario.describe_period(),
+        "assumptions": " ".join(assumptions(outlook)),
+        "limits": f"{_limits(outlook)} {attrs['limits']}".strip(),
+        "share_outside_design": max(each.members.share_outside for each in outlook.streams),
+        "share_above_largest_volume": _greatest(outlook, lambda flows: flows.shares_too_large),
+        "share_on_friction_floor": _greatest(outlook, lambda flows: flows.shares_on_floor),
+        "scenario": outlook.scenario.to_toml(),
     }

@@ -39,8 +39,7 @@ class Harm:
     ) -> Harm:
         """Whatever the scenario's own period, it is one year."""
         yearly = (scenario or Scenario.default(fit.ensemble)).replace(time={"years": 1.0})
-        views = yearly.rated(fit.ensemble).views
-        if not all(view.time.flows_per_year or view.sources for view in views):
+        if not yearly.rated(fit.ensemble).has_rates:
             raise FieldError(
                 "Risk is by the year, so it needs flows_per_year: how often the flows of this "
                 "scenario happen. No rate is known for them, so give one.",

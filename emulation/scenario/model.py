@@ -170,6 +170,11 @@ class Scenario(Tables):
                 )
         return whole
 
+    @property
+    def has_rates(self) -> bool:
+        """Whether every alternative says how often some flows happen."""
+        return all(view.time.flows_per_year or view.sources for view in self.views)
+
     def _lacks_rate(self, usual: Distribution | None) -> bool:
         """Beside sources, flows with no rate do not happen, which must not go unnoticed."""
         if self.time.flows_per_year or not self.sources:

@@ -30,7 +30,10 @@ class _Component(JSComponent):
 
 
 class Slider(_Component):
-    """With a box for any number, or for text that is none. It sends one value a frame."""
+    """With a box for any number, or for text that is none. It sends one value a frame.
+
+    If it is `doubtful`, a button turns its value into three percentiles, and back.
+    """
 
     label = param.String()
     help = param.String()
@@ -39,6 +42,7 @@ class Slider(_Component):
     end = param.Number()
     step = param.Number(1.0)
     log = param.Boolean()
+    doubtful = param.Boolean()
     invalid = param.Boolean()
 
     _priority_changes: ClassVar = ["value"]

@@ -1,19 +1,24 @@
 """The control for each kind of option that a product can declare."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from functools import partial, singledispatchmethod
 from typing import Any
 
+import shapely
+
+from dashboard.app import uploads
 from dashboard.app.controls import stock
 from dashboard.app.controls.classes import class_controls
 from dashboard.app.controls.custom import TABLE_FILES, Slider, Upload
-from dashboard.app.controls.ranges import linear, slider_for
+from dashboard.app.controls.lists import as_text, numbers
+from dashboard.app.controls.ranges import slider_for
 from dashboard.app.controls.stock import by_words, display, edited
-from dashboard.app.settings import Settings, tables_of
+from dashboard.app.settings import MAX_CORNERS, Settings, tables_of
 from dashboard.app.store import Store
 from dashboard.plots.markup import tag
 from dashboard.products import options
-from emulation import Ensemble
+from emulation import Ensemble, InputError, Zone, read_deposit
 from emulation.grid.methods import METHODS
 from emulation.risk import Vulnerability
 from emulation.scenario.outlook import Outlook
@@ -104,30 +109,46 @@ class OptionControls:
 
     @_of.register
     def _shape_range(self, option: options.ShapeRange, name: str) -> list[Any]:
-        def switch(ticked: bool) -> None:
-            shape = self._store.settings.pareto_shape
-            shape = 1.0 if isinstance(shape, str) else shape
-            self._set(name, [round(0.85 * shape, 2), round(1.15 * shape, 2)] if ticked else None)
+        return []
 
-        def put(end: int, value: Any) -> None:
-            shapes = list(self._store.settings.values[name])
-            shapes[end] = value
-            self._set(name, shapes)
+    @_of.register
+    def _known_inputs(self, option: options.KnownInputs, name: str) -> list[Any]:
+        def put(column: str, text: str) -> None:
+            # A comma could be a decimal mark, so such text is left for validation to refuse.
+            ends = [text] if "," in text else numbers(text.replace(" to ", " "))
+            known = self._store.settings.values[name] | {column: ends}
+            self._set(name, {key: ends for key, ends in known.items() if ends})
 
-        box = stock.checkbox(option.label, switch)
-        sliders = []
-        for end, label in enumerate(("Lowest shape", "Highest shape")):
-            sliders.append(edited(Slider(label=label, **linear(0.2, 2, 0.01)), partial(put, end)))
-            self._store.register((name, end), sliders[-1])
+        entries = {}
+        for over in self._ensemble.design.inputs.values():
+            label = heading(f"known {over.column.replace('_', ' ')}", over.unit)
+            entries[over.column] = stock.entry(label, partial(put, over.column), max_length=60)
+            self._store.register((name, over.column), entries[over.column])
 
-        def show(settings: Settings) -> None:
-            shapes, applies = settings.values[name], settings.pareto_shape is not None
-            stock.display_tick(box, shapes, visible=applies)
-            for slider, shape in zip(sliders, shapes or (None, None), strict=True):
-                display(slider, shape, visible=applies and bool(shapes))
+        def show(known: dict[str, Any]) -> None:
+            for column, entry in entries.items():
+                display(entry, as_text(known.get(column, [])).replace(" ", " to "))
 
-        self._store.follow(show, "options", "scenario")
-        return [box, *sliders]
+        self._follow(name, show)
+        return [
+            stock.text(tag("h3", option.label) + tag("p", option.help, "quiet")),
+            *entries.values(),
+        ]
+
+    @_of.register
+    def _outline(self, option: options.Outline, name: str) -> list[Any]:
+        def opened(content: bytes, file: str) -> None:
+            with uploads.Uploaded.keep(content, file).reading() as path:
+                outline = read_deposit(path, self._ensemble.grid)
+            if shapely.get_num_coordinates(outline.shape) > MAX_CORNERS:
+                simpler = outline.shape.simplify(min(self._ensemble.grid.step) / 20)
+                outline = Zone.of(outline.name, simpler, outline.note)
+            if shapely.get_num_coordinates(outline.shape) > MAX_CORNERS:
+                raise InputError(f"{file} has over {MAX_CORNERS:,} corners. Use: ghaut hindcast")
+            self._set(name, asdict(outline))
+
+        limits = {"accept": uploads.VECTOR_FILES, "limit": uploads.MAX_BYTES}
+        return [Upload(self._store, opened, label=option.label, **limits)]
 
     @_of.register
     def _input_values(self, option: options.InputValues, name: str) -> list[Any]:

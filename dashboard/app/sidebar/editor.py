@@ -8,7 +8,7 @@ import panel as pn
 
 from dashboard.app.controls import stock
 from dashboard.app.controls.custom import Slider
-from dashboard.app.settings import Table
+from dashboard.app.parts import Table
 from dashboard.app.sidebar.fields import Field, Kind
 from dashboard.app.store import Path, Store
 from dashboard.plots.markup import tag
@@ -59,7 +59,9 @@ class Editor(pn.viewable.Viewer):
     def _new_control(self, field: Field) -> Any:
         put = partial(self._put, field)
         if field.slider:
-            return stock.edited(Slider(label=field.label, help=field.help, **field.slider), put)
+            return stock.edited(
+                Slider(label=field.label, help=field.help, doubtful=True, **field.slider), put
+            )
         if field.choices:
             return stock.select(field.label, field.choices, put)
         return stock.list_entry(field.label, lambda text: put(field.parse(text)))

@@ -6,27 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from dashboard.app.controls.lists import as_text, numbers
 from dashboard.app.controls.ranges import linear, logarithmic, slider_for
 from emulation.ensemble.inputs import SCALES, Input
 from emulation.words import heading
-
-
-def numbers(text: str) -> list[Any]:
-    """What is not a number is kept, for the scenario's own check to name."""
-
-    def number(word: str) -> float | str:
-        try:
-            value = float(word)
-        except ValueError:
-            return word
-        return value if np.isfinite(value) else word
-
-    return [number(word) for word in text.replace(",", " ").split()]
-
-
-def as_text(values: list[Any]) -> str:
-    """The inverse of `numbers`."""
-    return " ".join(f"{v:.15g}" if isinstance(v, int | float) else str(v) for v in values)
 
 
 @dataclass(frozen=True)
@@ -110,9 +93,14 @@ def _circular_kinds(over: Input) -> dict[str, Kind]:
         "concentration", "Concentration", 4.0, logarithmic(0.1, 1000),
         "How tightly flows keep to it: 4 is about ±30° of the circle, and 100 about ±6°.",
     )  # fmt: skip
+    weights = Field(
+        "weights", "Weight of each sector", [1, 1, 1, 1, 1, 2, 4, 2],
+        help="Equal sectors, the first about 0°. Write an uncertain one as 5%/50%/95%: 1/2/4.",
+    )  # fmt: skip
     return {
         "von_mises": Kind("Mostly one way (von Mises)", [centre, focus], offered),
         "sector": Kind("Within a sector", [start, end], offered),
+        "rose": Kind("By sectors (rose)", [weights], offered),
     }
 
 

@@ -8,11 +8,13 @@ import panel as pn
 from dashboard.app.controls import stock
 from dashboard.app.controls.custom import Slider
 from dashboard.app.controls.ranges import logarithmic
-from dashboard.app.settings import Settings, Table
+from dashboard.app.parts import SOURCES, Table
+from dashboard.app.settings import Settings
 from dashboard.app.store import Store
 from dashboard.plots.markup import tag
 from dashboard.products.options import Needs
 from emulation import Ensemble, InputError
+from emulation.scenario.estimates import written
 from emulation.scenario.rates import Time
 
 
@@ -26,10 +28,11 @@ class Period(pn.viewable.Viewer):
         self._last_years = 1.0
         kinds = {"flow": "Each time a flow happens", "years": "Within a period"}
         self._kind = stock.select("Chance", kinds, self._choose, css_classes=["heading"])
-        self._years = Slider(label="Period (years)", **logarithmic(0.01, 1000))
+        self._years = Slider(label="Period (years)", doubtful=True, **logarithmic(0.01, 1000))
         self._rate = Slider(
             label="Rate (flows a year)",
             help="Of the flows that this scenario describes.",
+            doubtful=True,
             **logarithmic(0.001, 100),
         )
         store.register(("time", "years"), stock.edited(self._years, self._set_years))
@@ -71,14 +74,16 @@ class Period(pn.viewable.Viewer):
     def _display(self, settings: Settings) -> None:
         table, shown = settings.scenario["time"], settings.shows_rate
         time = self._rated(settings) if shown else Time()
-        rate, note = table.get("flows_per_year", time.flows_per_year), time.note
+        rate, note = table.get("flows_per_year", written(time.flows_per_year)), time.note
         stranded = time.given if rate is None and settings.own_rate else None
         if stranded:
             note = f"{stranded.flows_per_year:.3g} a year was for other volumes: set a rate"
+        elif rate is None and settings.scenario.get(SOURCES) and not time.given:
+            note = "with no rate for the main flows, only the sources happen"
         elif rate is None:
             note = "no rate is known for these flows: set one"
         self._last_years = table.get("years", self._last_years)
-        own_period = not settings.model.yearly
+        own_period = settings.needs(self._ensemble).period
         stock.display(self._kind, "years" if "years" in table else "flow", visible=own_period)
         stock.display(self._years, self._last_years, visible=own_period and "years" in table)
         stock.display(self._rate, rate, visible=shown)

@@ -9,9 +9,11 @@ from dashboard.app.controls import stock
 from dashboard.app.controls.custom import Slider, Upload
 from dashboard.app.controls.ranges import logarithmic
 from dashboard.app.downloads import Downloads, File
-from dashboard.app.settings import Settings, Table, owned, tables_of
+from dashboard.app.parts import ALTERNATIVES, SOURCES, Table, as_seen, part_at, put
+from dashboard.app.settings import Settings, owned, tables_of
 from dashboard.app.sidebar import fields
 from dashboard.app.sidebar.editor import Editor
+from dashboard.app.sidebar.parts import PartsEditor
 from dashboard.app.sidebar.period import Period
 from dashboard.app.sidebar.sketches import sketch
 from dashboard.app.sidebar.vent import VentEditor
@@ -29,21 +31,22 @@ from emulation.scenario.tables import by_input, keys_of, laid_out
 from emulation.words import capitalised, heading
 
 
-def _threshold_slider(ensemble: Ensemble) -> Slider:
+def _threshold_slider(ensemble: Ensemble, label: str = "") -> Slider:
     quantity, (low, high) = ensemble.quantity, ensemble.usual_range
     if not quantity.less_is_worse:
         low, high = max(low / 2, ensemble.record.dry_cut[0]), high / 2
     noun = DEPTH if quantity.name == DEPTH else quantity.noun
     return Slider(
-        label=heading(f"critical {noun}", quantity.unit),
+        label=heading(label or f"critical {noun}", quantity.unit),
         help=f"{capitalised(quantity.worse_than('this'))} is hazardous. Type 0 for any flow.",
-        css_classes=["heading"],
+        css_classes=[] if label else ["heading"],
+        doubtful=True,
         **logarithmic(low, max(high, 10 * low)),
     )
 
 
-def _distributions(scenario: Table) -> tuple[dict[str, Table], Table | None]:
-    return by_input(scenario), scenario.get("vent")
+def _flows(scenario: Table) -> tuple[object, ...]:
+    return *as_seen(scenario, ()), *(scenario.get(kind) or [] for kind in (SOURCES, ALTERNATIVES))
 
 
 def _valid_volume(scenario: Table) -> Distribution | None:
@@ -76,6 +79,7 @@ class ScenarioControls(pn.viewable.Viewer):
         self._h_crit = stock.edited(_threshold_slider(ensemble), self._set_h_crit)
         store.register(("h_crit",), self._h_crit)
         self._period = Period(ensemble, store)
+        self._parts = PartsEditor(ensemble, store, partial(_threshold_slider, ensemble))
         self._editors = {name: self._editor(name) for name in ensemble.design.inputs}
         self._vent = VentEditor(ensemble, store, list(self._presets.values()), self._editors)
         self._sketches = stock.text()
@@ -91,6 +95,7 @@ class ScenarioControls(pn.viewable.Viewer):
             self._h_crit,
             self._period,
             self._preset,
+            self._parts,
             *(self._editors[name] for name in first),
             self._sketches,
             self._vent,
@@ -98,7 +103,7 @@ class ScenarioControls(pn.viewable.Viewer):
             self._files,
             styles={"gap": "12px"},
         )
-        store.follow(self._display, "scenario", "view", "options")
+        store.follow(self._display, "scenario", "editing", "view", "options")
 
     def __panel__(self) -> pn.Column:
         return self._column
@@ -120,8 +125,9 @@ class ScenarioControls(pn.viewable.Viewer):
         self._store.change(scenario=scenario, own_h_crit=True)
 
     def _edit(self, name: str, table: Table) -> None:
-        scenario = self._store.settings.scenario
-        tables = scenario | laid_out(by_input(scenario) | {name: table})
+        scenario, at = self._store.settings.scenario, self._store.settings.edited
+        part = part_at(scenario, at)
+        tables = put(scenario, at, part | laid_out(by_input(part) | {name: table}))
         self._store.change(scenario=tables | {"time": _carried(scenario, tables)})
 
     def _load_preset(self, name: str) -> None:
@@ -148,27 +154,31 @@ class ScenarioControls(pn.viewable.Viewer):
 
     def _display(self, settings: Settings) -> None:
         needs = settings.needs(self._ensemble)
-        tables, vent = chosen = _distributions(settings.scenario)
+        whole = needs.flows and not needs.fixed
+        tables, vent = as_seen(settings.scenario, settings.edited)
         stock.display(self._h_crit, settings.scenario["h_crit"], visible=needs.h_crit)
-        self._period.column.visible = needs.period or settings.model.yearly
+        self._period.column.visible = (
+            needs.period or settings.model.yearly or (whole and settings.has_sources)
+        )
         for name, editor in self._editors.items():
             editor.column.visible = needs.flows and name in tables and name not in needs.fixed
             editor.display(tables.get(name, editor.table))
         self._vent.display(vent)
         self._vent.column.visible = needs.flows and bool(set(self._vent.inputs) - set(needs.fixed))
-        whole = needs.flows and not needs.fixed
-        same = (name for name, preset in self._presets.items() if _distributions(preset) == chosen)
+        chosen = _flows(settings.scenario)
+        same = (name for name, preset in self._presets.items() if _flows(preset) == chosen)
         stock.display(self._preset, next(same, ""), visible=whole)
+        self._parts.column.visible = whole or (needs.flows and any(chosen[2:]))
         self._sketches.visible = self._files.visible = whole
 
     def sketch(self, settings: Settings) -> None:
         """Drawn with each frame, not with each slider event."""
-        if (chosen := _distributions(settings.scenario)) == self._sketched:
+        if (chosen := as_seen(settings.scenario, settings.edited)) == self._sketched:
             return
         self._sketched = chosen
         charted, pictures = self._ensemble.charted, []
         with suppress(InputError):
-            scenario = settings.checked_scenario(Needs(h_crit=False, period=False))
+            scenario = validated(Scenario, laid_out(chosen[0]) | {"vent": chosen[1]})
             given = Flows(self._ensemble, scenario).independent
             wanted = [charted[0], *(over for over in charted[1:] if over.period)]
             pictures = [sketch(marginal_of(given[o.name], o)) for o in wanted if o.name in given]

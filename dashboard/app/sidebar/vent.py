@@ -8,7 +8,7 @@ import panel as pn
 
 from dashboard.app.controls import stock
 from dashboard.app.controls.custom import Upload
-from dashboard.app.settings import Table
+from dashboard.app.parts import FLOW_KEYS, Table, part_at, put
 from dashboard.app.sidebar import fields
 from dashboard.app.sidebar.editor import Editor
 from dashboard.app.store import Store
@@ -44,14 +44,15 @@ class VentEditor(pn.viewable.Viewer):
         return self.column
 
     def _edit(self, table: Table) -> None:
-        scenario = self._store.settings.scenario
-        tables = {n: each for n, each in by_input(scenario).items() if n not in self.inputs}
-        kept = {key: scenario[key] for key in ("h_crit", "time")}
+        scenario, at = self._store.settings.scenario, self._store.settings.edited
+        part = part_at(scenario, at)
+        tables = {n: each for n, each in by_input(part).items() if n not in self.inputs}
+        kept = {key: value for key, value in part.items() if key not in FLOW_KEYS}
         if table == _APART:
             tables |= {name: self._editors[name].table for name in self.inputs}
         else:
             kept["vent"] = table
-        self._store.change(scenario=kept | laid_out(tables))
+        self._store.change(scenario=put(scenario, at, kept | laid_out(tables)))
 
     def _open_raster(self, content: bytes, name: str) -> None:
         with tempfile.TemporaryDirectory() as folder:

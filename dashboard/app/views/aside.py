@@ -1,11 +1,12 @@
 """What stands beside the map: tables and charts of the same scenario."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import ClassVar
 
 import panel as pn
+import xarray as xr
 
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
@@ -21,10 +22,11 @@ ProductOf = Callable[[MapProduct, Chosen], Product]
 
 @dataclass(frozen=True)
 class Asked:
-    """A map, by the methods that are ready."""
+    """A map, by the methods that are ready; and its `data`, once that is computed."""
 
     product: MapProduct
     scenario: Scenario
+    data: xr.Dataset = field(default_factory=xr.Dataset, compare=False)
 
 
 class Aside(pn.viewable.Viewer):

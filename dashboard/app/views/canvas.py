@@ -132,7 +132,7 @@ class Canvas(pn.viewable.Viewer):
             if index < len(self._slots):
                 plot = self._slots[index].plot
                 plot.update(own)
-                plot.figure.hover[0].tooltips = on_screen.tooltip(frame.scale.kind)
+                on_screen.describe(plot.figure, frame.scale)
             else:
                 self._add_slot(own, frame, scenery)
         self._drawn = drawn

@@ -1,11 +1,13 @@
 """The view of whichever map product is chosen."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from dashboard.app.controls import stock
 from dashboard.app.downloads import Downloads, File
 from dashboard.app.jobs import Pending
+from dashboard.app.reports import report_controls
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
 from dashboard.app.subjects import Chosen
@@ -18,14 +20,16 @@ from dashboard.app.views.places import PlacesTable
 from dashboard.app.views.risk import RiskFigures
 from dashboard.app.views.site_charts import SiteCharts
 from dashboard.app.views.site_line import SiteLine, bounds_at, chance_in
+from dashboard.app.views.studies import HindcastFigures, IndexCharts
 from dashboard.app.views.terrain import terrain_button
 from dashboard.app.views.zones import ZonesTable
 from dashboard.app.workspace import Workspace
-from dashboard.export.formats import MAP_FORMATS
+from dashboard.export.formats import fit_for, formats_for
 from dashboard.export.result import Result
 from dashboard.export.vector import zones_file
 from dashboard.layers.sheet import Sheet
 from dashboard.plots import markup
+from dashboard.products import MapProduct
 from emulation import Fit, InputError, Zone
 
 
@@ -36,7 +40,7 @@ class MapView(View):
         super().__init__(workspace, store)
         self._canvas = Canvas(workspace, store)
         self._site = SiteLine(workspace, store)
-        kinds = SiteCharts, PlacesTable, ZonesTable, RiskFigures
+        kinds = SiteCharts, PlacesTable, ZonesTable, RiskFigures, IndexCharts, HindcastFigures
         self._asides = [kind(workspace, store) for kind in kinds]
         self._sentence = stock.text()
         self._caveats = stock.text(styles={"flex": "1 1 400px"})
@@ -77,13 +81,12 @@ class MapView(View):
             changes["evacuate"] = self.workspace.chosen(settings).evacuated
         return Asked(product.model_copy(update=changes), whole), pending
 
-    def _sheet(self, asked: Asked, fit: Fit) -> Sheet:
+    def _computed(self, asked: Asked, fit: Fit) -> tuple[Asked, Sheet]:
         made = self._made
-        if made and made[0] == asked and not made[1].draft:
-            return made[1]
-        sheet = asked.product.sheet(asked.product.compute(fit, asked.scenario), self.ensemble)
-        self._made = asked, sheet
-        return sheet
+        if not made or made[0] != asked or made[1].draft:
+            data = asked.product.compute(fit.for_pictures(), asked.scenario)
+            self._made = made = replace(asked, data=data), asked.product.sheet(data, self.ensemble)
+        return made
 
     def _maps(self, sheet: Sheet, settings: Settings, resting: bool) -> Update:
         credit = self.workspace.scenery(settings).credit
@@ -115,7 +118,8 @@ class MapView(View):
 
     def make(self, settings: Settings, fit: Fit, resting: bool) -> Update:
         asked, pending = self._asked(settings)
-        sheet, chosen = self._sheet(asked, fit), self.workspace.chosen(settings)
+        asked, sheet = self._computed(asked, fit)
+        chosen = self.workspace.chosen(settings)
         update = self._maps(sheet, settings, resting)
         ready = not (update.more or sheet.draft)
         update += self._answer(asked, sheet, chosen, fit, ready)
@@ -135,7 +139,7 @@ class MapView(View):
             raise pending
         product = of(asked.product, self.workspace.chosen(settings))
         scenery = self.workspace.scenery(settings)
-        result = Result.of(product, self.workspace.fit, asked.scenario, scenery)
+        result = Result.of(product, fit_for(suffix, self.workspace.fit), asked.scenario, scenery)
         name = f"ghaut-{product.name}.{suffix}"
         return File(name, result.render(suffix), result.font_advice(suffix))
 
@@ -151,13 +155,16 @@ class MapView(View):
             ]
 
         settings = self.store.settings
-        maps = {label: (suffix, lambda mapped, _: mapped) for suffix, label in MAP_FORMATS.items()}
+        formats = formats_for(settings.model).items()
+        maps = {label: (suffix, lambda mapped, _: mapped) for suffix, label in formats}
         own = buttons(maps)
         if settings.view == ZONES:
             own.append(downloads.button("The zones’ shapes (GeoJSON)", self._zones_file))
         for aside in self._shown(settings.model_copy(update={"charts": True})):
             own.append(group := stock.stack(*buttons(aside.files())))
             self.store.follow(partial(_show_with, aside, group), "charts")
+        if issubclass(settings.model, MapProduct) and not settings.model.is_categorical:
+            own += report_controls(self.workspace, downloads)
         return own
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 from bokeh import models
 
 from dashboard.app.controls import stock
-from dashboard.app.settings import Settings, Table
+from dashboard.app.parts import Table
+from dashboard.app.settings import Settings
 from dashboard.app.sidebar.fields import as_text, numbers
 from dashboard.app.store import Store
 from dashboard.app.tabs import MAX_EXAMPLE_POINTS

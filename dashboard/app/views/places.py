@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import pandas as pd
 import xarray as xr
 
 from dashboard.app.controls import stock
@@ -14,13 +13,12 @@ from dashboard.app.tabs import PLACES
 from dashboard.app.views.aside import Aside, Asked, ProductOf
 from dashboard.app.views.base import Update, setting
 from dashboard.app.workspace import Workspace
-from dashboard.layers.caption import verdict
+from dashboard.layers import tables
 from dashboard.plots import markup
 from dashboard.products import MapProduct, Places
 from emulation import Fit, InputError
 from emulation.ensemble.geometry import merged
 from emulation.ensemble.readers.places import LABEL_ONLY, MAX_PLACES, read_places
-from emulation.words import amount
 
 _HELP = (
     "Add places from a table of name, latitude and longitude, or name, x and y. "
@@ -33,21 +31,17 @@ def _product(mapped: MapProduct, chosen: Chosen) -> Places:
 
 
 def _html(places: xr.Dataset) -> str:
-    every = places.to_dataframe()
-    rows = every[every["status"] != LABEL_ONLY]
     notes = [places.attrs["note"]]
-    if labels := every.index[every["status"] == LABEL_ONLY].tolist():
+    if labels := places["place"][places["status"] == LABEL_ONLY].to_numpy().tolist():
         notes.append(f"Labels only, too rough for a figure: {', '.join(labels)}.")
-    cells = [verdict(row) for _, row in rows.iterrows()]
-    table = pd.DataFrame(cells, rows.index, ["Chance", "Low to high"])
-    if "population" in rows:
-        table["People"] = [amount(count) if count >= 0 else "" for count in rows["population"]]
     title = "Draft figures" if places.attrs.get("draft") else ""
-    return markup.table(title, table, "text") + markup.small_print(notes)
+    return markup.table(title, tables.of_places(places), "text") + markup.small_print(notes)
 
 
 class PlacesTable(Aside):
     """With the means to add more."""
+
+    is_wide = True
 
     def __init__(self, workspace: Workspace, store: Store):
         super().__init__(workspace, store)

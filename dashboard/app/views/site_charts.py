@@ -17,7 +17,7 @@ from dashboard.app.workspace import Workspace
 from dashboard.plots import markup
 from dashboard.products import CHARTS, MapProduct
 from dashboard.products.base import SiteProduct
-from emulation import Fit, InputError, Zone
+from emulation import Fit, InputError
 from emulation.scenario.section import validated
 
 SITE_PRODUCTS = [product for product in CHARTS.values() if issubclass(product, SiteProduct)]
@@ -75,7 +75,7 @@ class SiteCharts(Aside):
         update = Update()
         keys: dict[str, str] = {}
         for kind, pane in self._panes.items():
-            applies = isinstance(chosen.site, Zone) or not kind.only_for_zones
+            applies = kind.applies(chosen.site, asked.scenario)
             update += setting(pane.column, visible=applies)
             if not applies:
                 continue

@@ -86,11 +86,11 @@ class SiteLine:
 
 def bounds_at(site: Place, asked: Asked, fit: Fit) -> str:
     """Of the site's chance, in words."""
-    scenario = asked.scenario
     with suppress(InputError):
-        value = hazard.hazard_curve(fit, scenario, site, asked.product.methods, scenario.h_crit)
-        if bounds := verdict(value.to_dataframe().iloc[0])[1]:
-            return f"could be {bounds}"
+        data = hazard.contributions(fit, asked.scenario, site, asked.product.methods[0])
+        row = {name: data[name].item() for name in ("probability", "low", "high")}
+        if bounds := verdict(row | {"status": ""})[1]:
+            return f"could be {bounds}, given {data.attrs['bounds']}"
     return ""
 
 
@@ -101,7 +101,8 @@ def chance_in(zone: Zone, asked: Asked, fit: Fit) -> tuple[str, str]:
         row = pd.Series({name: each.item() for name, each in data.items()})
         chance, bounds = verdict(row)
         covers = tables.coverage(row)
-        said = [bounds and f"could be {bounds}", covers and f"it covers {covers}"]
+        given = data.attrs["bounds"]
+        said = [bounds and f"could be {bounds}, given {given}", covers and f"it covers {covers}"]
         first = "; ".join(filter(None, said))
         return chance, " ".join(filter(None, [first and f"{first}.", row["caveat"], zone.note]))
     return "", ""

@@ -11,7 +11,6 @@ from dashboard.app.downloads import Downloads, File
 from dashboard.app.jobs import Pending
 from dashboard.app.settings import Settings
 from dashboard.app.store import Store
-from dashboard.app.tabs import FOLDS
 from dashboard.app.views import boxes
 from dashboard.app.views.base import Update, View, each_ready, setting
 from dashboard.app.views.canvas import Canvas
@@ -25,10 +24,10 @@ from dashboard.layers.scales import error_scale
 from dashboard.layers.scorecard import paper_tables
 from dashboard.layers.sheet import Sheet
 from dashboard.plots import markup
-from emulation import Ensemble, Fit, InputError, bundled
+from emulation import Ensemble, Fit, InputError
 from emulation.grid.methods import METHODS
 from emulation.grid.tasks import Compute
-from emulation.grid.validation import Validation, wet_value_histogram
+from emulation.grid.validation import FOLDS, Validation, wet_value_histogram
 
 _NO_RUNS = "There are no test runs. Tick Cross-validate, or start Ghaut with --test-runs."
 
@@ -80,14 +79,6 @@ class ValidationView(View):
     def _job(self, lane: str, key: object, label: str, work: Any) -> Any:
         return self.workspace.jobs.result(lane, key, label, work, self.store)
 
-    def _test_runs(self, _: Compute) -> Ensemble | None:
-        if self.workspace.test_runs:
-            return Ensemble.open(self.workspace.test_runs)
-        for name in bundled.NAMES:
-            if self.ensemble.digest == Ensemble.open(bundled.ensemble(name)).digest:
-                return Ensemble.open(bundled.test_runs(name))
-        return None
-
     def _score(self, runs: Ensemble | None, method: str) -> _Scored:
         fit = self.workspace.fit
 
@@ -104,7 +95,9 @@ class ValidationView(View):
         """None if there is nothing to score on."""
         options, runs = settings.checked_options(), None
         if not options.cross_validate:
-            runs = self._job("reading", "test runs", "Reading the test runs", self._test_runs)
+            runs = self._job(
+                "reading", "test runs", "Reading the test runs", lambda _: self.workspace.held_out
+            )
             if runs is None:
                 return None
         return each_ready(options.methods, partial(self._score, runs))

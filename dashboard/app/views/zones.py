@@ -5,10 +5,10 @@ from functools import partial
 
 import shapely
 
-from dashboard.app import link, uploads
+from dashboard.app import uploads
 from dashboard.app.controls import stock
 from dashboard.app.controls.custom import Upload
-from dashboard.app.settings import Settings
+from dashboard.app.settings import MAX_CORNERS, Settings
 from dashboard.app.store import Store
 from dashboard.app.subjects import Chosen
 from dashboard.app.tabs import ZONES
@@ -95,9 +95,9 @@ class ZonesTable(Aside):
         zones = combined(self.store.settings.zones, added)
         combined(self.ensemble.landmarks.zones, zones)  # It refuses too many.
         corners = shapely.get_num_coordinates([zone.shape for zone in zones]).sum()
-        if corners > link.MAX_CORNERS:
+        if corners > MAX_CORNERS:
             raise InputError(
-                f"That makes {corners:,} corners, and a link can hold {link.MAX_CORNERS:,}. "
+                f"That makes {corners:,} corners, and a link can hold {MAX_CORNERS:,}. "
                 "Simplify the shapes, or attach them to the fit with: ghaut attach"
             )
         return zones

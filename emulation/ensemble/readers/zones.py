@@ -60,20 +60,40 @@ def zones_of(shapes: Array, names: Sequence[str], notes: Sequence[str]) -> tuple
     )
 
 
-def read_zones(path: files.PathLike, grid: Grid) -> tuple[tuple[Zone, ...], str]:
-    """Those of all a file's layers, in the grid's coordinates; and what its owner should know."""
+def _placed(path: files.PathLike, grid: Grid) -> tuple[list[vector.Layer], Array]:
+    """A file's layers, and all their shapes in the grid's coordinates."""
     layers = list(vector.layers(Path(path), MAX_SHAPES))
     corners = sum(shapely.get_num_coordinates(layer.shapes).sum() for layer in layers)
     if corners > MAX_CORNERS:
         raise InputError(f"{path} has {corners:,} corners; the limit is {MAX_CORNERS:,}.")
     shapes = np.concatenate([[], *(layer.on(grid) for layer in layers)])
-    names = np.array([name for layer in layers for name in _any_names(layer.table)], object)
-    notes = np.array([note for layer in layers for note in names_in(layer.table, ["note"])], object)
-    has_shape = shapely.get_num_coordinates(shapes) > 0
-    if not has_shape.any():
+    if not shapely.get_num_coordinates(shapes).any():
         raise InputError(f"{path} has no polygon or line, or all of them are empty.")
     if not shapely.intersects(shapes, shapely.box(*grid.bounds)).any():
         raise vector.off_the_grid(path, grid)
+    return layers, shapes
+
+
+def read_deposit(path: files.PathLike, grid: Grid) -> Zone:
+    """All a file's polygons as one; or if it has none, what its lines enclose."""
+    layers, shapes = _placed(path, grid)
+    parts = shapely.get_parts(shapely.get_parts(shapes))
+    dimensions = shapely.get_dimensions(parts)
+    outline = shapely.union_all(parts[dimensions == 2])
+    if outline.is_empty:
+        outline = shapely.build_area(shapely.union_all(parts[dimensions == 1]))
+    if outline.is_empty:
+        raise InputError(f"{path} has no polygon, and no line that closes on itself.")
+    note = " ".join(filter(None, dict.fromkeys(layer.assumption(grid) for layer in layers)))
+    return Zone.of(columns.tidy_text(Path(path).stem)[:40] or "deposit", outline, note[:_MAX_NOTE])
+
+
+def read_zones(path: files.PathLike, grid: Grid) -> tuple[tuple[Zone, ...], str]:
+    """Those of all a file's layers, in the grid's coordinates; and what its owner should know."""
+    layers, shapes = _placed(path, grid)
+    names = np.array([name for layer in layers for name in _any_names(layer.table)], object)
+    notes = np.array([note for layer in layers for note in names_in(layer.table, ["note"])], object)
+    has_shape = shapely.get_num_coordinates(shapes) > 0
     try:
         zones = zones_of(shapes[has_shape], list(names[has_shape]), list(notes[has_shape]))
     except InputError as error:
