@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from emulation.arrays import Array
-from emulation.ensemble.model import Ensemble
 from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
 from emulation.grid.methods import emulator_method, method_named
@@ -32,7 +31,8 @@ type _Groups = list[tuple[list[int], Outcomes]]
 BOUNDS = ("probability", "low", "high")
 # A sum whose halves differ from the whole by more than this says so.
 _ROUGH = 0.04
-_VALUES_AT_ONCE = 256  # With all their draws, they stay in the processor's cache.
+# By whether the outlook is rough. With all their draws, they stay in the processor's cache.
+_VALUES_AT_ONCE = {False: 256, True: 2048}
 
 
 def _grouped[Key](keys: Sequence[Key]) -> dict[Key, list[int]]:
@@ -138,7 +138,7 @@ class Forecast:
         shape_range: ShapeRange = None,
     ) -> Forecast:
         """By any method. This is where a fit or new events take their time."""
-        outlook = outlook_of(fit.ensemble, scenario, shape_range)
+        outlook = outlook_of(fit, scenario, shape_range)
         name = method or fit.default_method
         make = partial(_counted, fit)
         if method_named(name).emulates:
@@ -190,14 +190,14 @@ class Forecast:
 
     @cached_property
     def _means(self) -> list[Mean]:
-        return list(map(Mean, self.outlook.branches))
+        return [Mean(branch, self.outlook.rough) for branch in self.outlook.branches]
 
     def _in_parts(self, work: Callable[[list[list[Array]]], Sequence[Array]], tables: Any) -> Array:
         """(results, ...), from `work` on some of the values at a time."""
         *shape, shifts, _ = tables[0][0].shape
         flat = [[each.reshape(-1, shifts, each.shape[-1]) for each in own] for own in tables]
         count = len(flat[0][0])
-        step = _VALUES_AT_ONCE if self.outlook.doubts else max(count, 1)
+        step = _VALUES_AT_ONCE[self.outlook.rough] if self.outlook.doubts else count + 1
 
         def part(start: int) -> Array:
             return np.array(work([[each[start : start + step] for each in own] for own in flat]))
@@ -236,7 +236,7 @@ class Forecast:
         shifts = SHIFTS if outlook.doubts else (-SCORE_95, 0.0, SCORE_95)
         kinds = [*outlook.doubts, Doubt.EMULATOR] if outlook.doubts else []
         names = list(dict.fromkeys(stream.name for stream in outlook.streams))
-        spread = Spread(outlook.branches)
+        spread = Spread(outlook.branches, outlook.rough)
 
         def work(tables: list[list[Array]]) -> list[Array]:
             mean = self._mean(tables, len(shifts) // 2, counted)
@@ -292,17 +292,19 @@ class Forecast:
                     f" Few of the {events:,} emulated flows pass this threshold, "
                     f"so the map is rough: by about {percent(min(error, 1))}."
                 )
+        if self.outlook.rough and self.outlook.doubts:
+            attrs |= {"draft": 1, "events": attrs.get("events", len(self.fit.ensemble))}
         return bounds_attrs(attrs, self.outlook, [self.method]) if bounded else attrs
 
 
 def outlook_of(
-    ensemble: Ensemble, scenario: Scenario | Outlook | None, shape_range: ShapeRange = None
+    fit: Fit, scenario: Scenario | Outlook | None, shape_range: ShapeRange = None
 ) -> Outlook:
-    """With any range for the Pareto shape as one more doubt."""
+    """With any range for the Pareto shape as one more doubt. That of a draft is rough."""
     if isinstance(scenario, Outlook):
         return scenario
-    given = scenario or Scenario.default(ensemble)
-    return Outlook.of(ensemble, given.with_shapes(ensemble, shape_range))
+    given = (scenario or Scenario.default(fit.ensemble)).with_shapes(fit.ensemble, shape_range)
+    return Outlook.of(fit.ensemble, given, rough=fit.drafting)
 
 
 def joint_attrs(every: Sequence[Forecast], title: str) -> dict[str, Any]:

@@ -14,7 +14,14 @@ from emulation.errors import FieldError, InputError
 from emulation.grid.fit import Fit
 from emulation.grid.methods import METHODS
 from emulation.grid.status import STATUS_ATTRS, Status, status_of
-from emulation.hazard.forecast import Bounded, Forecast, ShapeRange, by_each_method, joint_attrs
+from emulation.hazard.forecast import (
+    Bounded,
+    Forecast,
+    ShapeRange,
+    by_each_method,
+    joint_attrs,
+    outlook_of,
+)
 from emulation.hazard.inverting import passing, value_at
 from emulation.hazard.outcomes import Outcomes
 from emulation.hazard.provenance import describe_chance, noted
@@ -162,7 +169,7 @@ def height(
             ("probability",),
             "it must be at least 0.0001% and below 100%.",
         )
-    outlook, quantity = Outlook.of(fit.ensemble, scenario), fit.ensemble.quantity
+    outlook, quantity = outlook_of(fit, scenario), fit.ensemble.quantity
     if outlook.scenario.time.years and probability < 1e-9 * outlook.counts.sum():
         raise InputError("Over so many flows, that is under 10⁻⁹ a flow: too rare to estimate.")
     forecast = Forecast.emulated(fit, outlook, method)
@@ -294,7 +301,7 @@ def comparison(
     Methods lie along `model`, since xarray's `sel` has a `method` keyword of its own.
     One that has too few runs to go on is all "not fitted", and `note` says why.
     """
-    outlook = Outlook.of(fit.ensemble, scenario)
+    outlook = outlook_of(fit, scenario)
     reference = reference or (methods or [fit.default_method])[0]
     names = list(dict.fromkeys([reference, *methods]))
     every, attrs = by_each_method(fit, outlook, names, f"{describe_chance(outlook)}, by method")

@@ -76,7 +76,7 @@ def hazard_curve(
     They lie along `model`, and along the ensemble's quantity: `height` for a depth.
     """
     ensemble, quantity = fit.ensemble, fit.ensemble.quantity
-    outlook, place = outlook_of(ensemble, scenario, shape_range), find_site(ensemble, site)
+    outlook, place = outlook_of(fit, scenario, shape_range), find_site(ensemble, site)
     if heights is None:
         low, high = ensemble.usual_range
         usual = np.geomspace(low if quantity.less_is_worse else low / 10, high, 41)
@@ -106,7 +106,7 @@ def over_time(
     """`probability` of ever passing h_crit, with `low` and `high`, over (model, years)."""
     scenario = scenario or Scenario.default(fit.ensemble)
     place = find_site(fit.ensemble, site)
-    outlook = outlook_of(fit.ensemble, scenario.replace(time={"years": 1.0}), shape_range)
+    outlook = outlook_of(fit, scenario.replace(time={"years": 1.0}), shape_range)
     spans = xr.DataArray(np.atleast_1d(years), None, "years", "years")
 
     def bounded(survey: Survey) -> Bounded:

@@ -17,10 +17,15 @@ from emulation.scenario.outlook import Branch, Doubt, Draws
 # Between these, the fourth root of a chance is close to linear in the emulator's error.
 SHIFTS = tuple((SCORE_95 * np.linspace(-1, 1, 5)).tolist())
 _FOR_A_MEAN, _FOR_PERCENTILES, _FOR_SHARES = 512, 2048, 256
+_FEWER_IF_ROUGH = 8
 # A percentile is the mean of the draws between these, which is far steadier than any one of them.
 _ABOUT_A_PERCENTILE = 0.035, 0.0665
 # In a variance of logarithms, a draw counts as no less than this share of the 95th percentile.
 _FLOOR = np.float32(1e-3)
+
+
+def _count(usual: int, rough: bool) -> int:
+    return usual // _FEWER_IF_ROUGH if rough else usual
 
 
 def chance_of(expected: Array) -> Array:
@@ -47,10 +52,11 @@ class Mean:
     """Over one branch's doubts. The emulator's is in each chance already."""
 
     branch: Branch
+    rough: bool
 
     @cached_property
     def _draws(self) -> Draws:
-        return self.branch.draws(_FOR_A_MEAN if self.branch.doubts else 1)
+        return self.branch.draws(_count(_FOR_A_MEAN, self.rough) if self.branch.doubts else 1)
 
     def parts(self, chances: Sequence[Array]) -> list[Array]:
         """The mean count of each stream's flows that pass, from its chances (values, members)."""
@@ -97,11 +103,13 @@ class Spread:
     """Of the count of flows that pass, over all the branches. Each has its streams' tables."""
 
     branches: Sequence[Branch]
+    rough: bool
 
     @cached_property
     def _draws(self) -> list[Draws | None]:
         """In proportion to the branches' weights."""
-        ends = np.rint(np.cumsum([each.weight for each in self.branches]) * _FOR_PERCENTILES)
+        shares = np.cumsum([each.weight for each in self.branches])
+        ends = np.rint(shares * _count(_FOR_PERCENTILES, self.rough))
         counts = np.diff(ends, prepend=0).astype(int).tolist()
         return [b.draws(n) if n else None for b, n in zip(self.branches, counts, strict=True)]
 
@@ -115,7 +123,7 @@ class Spread:
         ]
         ordered = np.hstack(each) if len(each) > 1 else each[0]
         ordered.sort(axis=1)
-        about = np.arange(*np.rint(np.multiply(_ABOUT_A_PERCENTILE, _FOR_PERCENTILES)).astype(int))
+        about = np.arange(*np.rint(np.multiply(_ABOUT_A_PERCENTILE, ordered.shape[1])).astype(int))
         low, high = (np.sqrt(np.sqrt(ordered[:, at])).mean(axis=1) for at in (about, ~about))
         return low**4, high**4
 

@@ -25,7 +25,7 @@ from emulation.scenario.model import DESIGN_RANGES, Scenario
 from emulation.scenario.rates import GivenRate, Time, share_of
 
 MAX_DOUBTS = 100
-_MEMBERS_FOR_ONE, _MEMBERS_FOR_MORE = 32, 128
+_MEMBERS_FOR_ONE, _MEMBERS_FOR_MORE, _MEMBERS_IF_ROUGH = 32, 128, 8
 _GIVEN = "time", "given"
 # A member that cannot be, as when a minimum passes a maximum, is drawn toward the medians.
 _RETREATS = (1, 0.8, 0.6, 0.4, 0.2)
@@ -110,19 +110,30 @@ def _member(central: Flows, numbers: dict[Keys, Uncertain], scores: Array) -> Fl
     return central
 
 
-@lru_cache(maxsize=32)
-def _members(ensemble: Ensemble, flows: Scenario, columns: tuple[int, ...], of: int) -> Members:
-    """Each of the doubts takes one of the `columns`, of so many, that its branch's members have."""
+@dataclass(frozen=True)
+class _Settling:
+    """The kind of each doubt that a branch's members settle, and whether only a few will do."""
+
+    kinds: tuple[Doubt, ...] = ()
+    rough: bool = False
+
+    @property
+    def scores(self) -> Array:
+        """(members, doubts)."""
+        count = _MEMBERS_FOR_ONE if len(self.kinds) == 1 else _MEMBERS_FOR_MORE
+        return _scores(_ranks(_MEMBERS_IF_ROUGH if self.rough else count, len(self.kinds)))
+
+
+@lru_cache(maxsize=64)
+def _members(
+    ensemble: Ensemble, flows: Scenario, columns: tuple[int, ...], settling: _Settling
+) -> Members:
+    """Each of the flows' doubts takes one of the `columns` of the branch's scores."""
     central = Flows.of(ensemble, flows)
     if not columns:
         return Members(central, (central,))
-    numbers = doubts(flows)
-    rows = _member_scores(of)[:, columns]
+    numbers, rows = doubts(flows), settling.scores[:, columns]
     return Members(central, tuple(_member(central, numbers, scores) for scores in rows))
-
-
-def _member_scores(dimensions: int) -> Array:
-    return _scores(_ranks(_MEMBERS_FOR_ONE if dimensions == 1 else _MEMBERS_FOR_MORE, dimensions))
 
 
 def _flows_alone(ensemble: Ensemble, scenario: Scenario) -> Scenario:
@@ -192,16 +203,18 @@ def _origin(keys: Keys, view: Scenario, source: int | None) -> Keys:
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    """One alternative. `settles` has the kind of each doubt that its members settle."""
+    """One alternative."""
 
     name: str
     weight: float
     years: float | None
     streams: tuple[Stream, ...]
-    settles: tuple[Doubt, ...]
+    _settling: _Settling
 
     @classmethod
-    def of(cls, ensemble: Ensemble, view: Scenario, name: str, weight: float, at: Keys) -> Branch:
+    def of(
+        cls, ensemble: Ensemble, view: Scenario, name: str, weight: float, at: Keys, rough: bool
+    ) -> Branch:
         """From the scenario as the alternative at some keys sees it."""
         kinds = view.kinds_of_event
         sources = {source.name: index for index, source in enumerate(view.sources)}
@@ -213,15 +226,17 @@ class Branch:
         distinct = list(dict.fromkeys([*keys for keys in origins.values()]))
         if len(distinct) > MAX_DOUBTS:
             raise InputError(f"{len(distinct)} numbers are uncertain; the limit is {MAX_DOUBTS}.")
-        streams = []
+        streams, settling = [], _Settling(tuple(map(Doubt.of, distinct)), rough)
         for key, scenario in kinds.items():
             label = ", ".join(filter(None, [name, key if sources else ""]))
             columns = tuple(map(distinct.index, origins[key]))
             with _blaming((*at, "sources", sources[key]) if key in sources else at, label):
-                members = _members(ensemble, alone[key], columns, len(distinct) if columns else 0)
+                members = _members(
+                    ensemble, alone[key], columns, settling if columns else _Settling()
+                )
                 streams.append(Stream(key, label, scenario, members))
                 _check_threshold(ensemble, streams[-1].h_crit)
-        return cls(name, weight, view.time.years, tuple(streams), tuple(map(Doubt.of, distinct)))
+        return cls(name, weight, view.time.years, tuple(streams), settling)
 
     @cached_property
     def _factors(self) -> list[float]:
@@ -232,7 +247,7 @@ class Branch:
     @property
     def doubts(self) -> set[Doubt]:
         """The kinds that bear on a chance."""
-        return {*self.settles, *(Doubt.RATE for each in self._factors if doubts(each))}
+        return {*self._settling.kinds, *(Doubt.RATE for each in self._factors if doubts(each))}
 
     def draws(self, count: int) -> Draws:
         """They are spread evenly over all the doubts at once, and the emulator's."""
@@ -244,10 +259,10 @@ class Branch:
             factors[:, column] = number.at(score)
         scores = [(Doubt.EMULATOR, shift), *((Doubt.RATE, score) for score in own)]
         member = np.zeros(count, int)
-        if self.settles:
-            table = _member_scores(len(self.settles))
+        if self._settling.kinds:
+            table = self._settling.scores
             member = np.argsort(table[:, 0])[ranks[:, 0] * len(table) // count]
-            scores += zip(self.settles, table[member].T, strict=True)
+            scores += zip(self._settling.kinds, table[member].T, strict=True)
         carried = [stream.members.carried.take(member, mode="clip") for stream in self.streams]
         counts = factors[:, :1] * factors[:, 1:] * np.column_stack(carried)
         shares = counts / counts.sum(axis=1, keepdims=True)
@@ -261,25 +276,31 @@ def _check_threshold(ensemble: Ensemble, h_crit: float) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """`scenario` is completed, and checked against the ensemble."""
+    """`scenario` is completed, and checked against the ensemble.
+
+    If it is `rough`, its doubts have too few members and draws for a final answer.
+    """
 
     ensemble: Ensemble
     scenario: Scenario
     branches: tuple[Branch, ...]
+    rough: bool
 
     @classmethod
-    def of(cls, ensemble: Ensemble, scenario: Scenario | None) -> Outlook:
+    def of(cls, ensemble: Ensemble, scenario: Scenario | None, *, rough: bool = False) -> Outlook:
         """Refuses a scenario if the runs cannot speak to any one of its kinds of event."""
         whole = tidied(ensemble, (scenario or Scenario.default(ensemble)).completed(ensemble))
         parts = whole.alternatives
         if not parts:
-            return cls(ensemble, whole, (Branch.of(ensemble, whole, "", 1.0, ()),))
+            return cls(ensemble, whole, (Branch.of(ensemble, whole, "", 1.0, (), rough),), rough)
         total = sum(part.weight for part in parts)
         branches = (
-            Branch.of(ensemble, view, part.name, part.weight / total, ("alternatives", index))
+            Branch.of(
+                ensemble, view, part.name, part.weight / total, ("alternatives", index), rough
+            )
             for index, (part, view) in enumerate(zip(parts, whole.views, strict=True))
         )
-        return cls(ensemble, whole, tuple(branches))
+        return cls(ensemble, whole, tuple(branches), rough)
 
     @property
     def h_crit(self) -> float:

@@ -6,6 +6,8 @@ from scipy import stats
 
 from benchmarks.nested import doubtful, elicited, nested
 from emulation import Fit, Scenario, hazard, risk
+from emulation.hazard.provenance import provenance
+from emulation.scenario.outlook import Outlook
 from tests.hazard.reference import l1_error
 from tests.support import onset, toy, uncertain
 
@@ -212,6 +214,13 @@ def test_one_flow_is_the_one_that_was_asked_for_whatever_the_sources(fit, paper)
 def test_what_a_doubt_puts_beyond_the_runs_is_declared_for_its_source(fit, paper):
     volume = {"kind": "fixed", "value": uncertain(1e8, 5e8, 2.5e9)}
     source = {"name": "Huge", "volume": volume, "flows_per_year": 0.001}
-    attrs = hazard.places(fit.draft(), paper.replace(sources=[source])).attrs
+    attrs = provenance(Outlook.of(fit.ensemble, paper.replace(sources=[source])), "censored", "")
     assert "25% of “Huge” are larger than the largest simulated" in attrs["limits"]
     assert attrs["share_outside_design"] > 0.23
+
+
+def test_a_draft_of_doubts_says_so_and_is_close(fit, paper):
+    final, draft = (hazard.confidence(each, doubtful(paper)) for each in (fit, fit.draft()))
+    assert (final.attrs["draft"], draft.attrs["draft"]) == (0, 1)
+    for name in BOUNDS:
+        assert 0 < l1_error(draft[name], final[name].values) < 0.12

@@ -122,6 +122,7 @@ class MapView(View):
         chosen = self.workspace.chosen(settings)
         update = self._maps(sheet, settings, resting)
         ready = not (update.more or sheet.draft)
+        fit = replace(fit, drafting=sheet.draft)  # Beside a final map, every figure is final.
         update += self._answer(asked, sheet, chosen, fit, ready)
         for aside in self._shown(settings):
             update += aside.update(asked, chosen, fit, ready)
