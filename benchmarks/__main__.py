@@ -7,11 +7,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command line does.
 import argparse
 import platform
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import accuracy, browser, controls, decisions, ensembles, speed
+from benchmarks import accuracy, browser, controls, decisions, doubts, ensembles, speed
 from benchmarks.measure import command, heading, row
 from emulation import Ensemble, Fit, bundled
 from emulation.grid.methods import EMULATORS
@@ -91,15 +92,25 @@ class Suite:
     def zones(self) -> None:
         decisions.accuracy(Fit.open(self._stored()))
 
-    def risk(self) -> None:
+    def _on_four_volcanoes(self, title: str, measure: Callable[[Path, Path], None]) -> None:
         for name in bundled.NAMES:
-            heading(f"Zones and risk on {name}")
-            decisions.speed(self._stored(name), self.folder)
+            heading(f"{title} on {name}")
+            measure(self._stored(name), self.folder)
         for name, size in ("small", (40, 50)), ("large", (250, 400)):
-            heading(f"Zones and risk on a {name} made-up volcano")
+            heading(f"{title} on a {name} made-up volcano")
             ensembles.cone(*size).save(source := self.folder / "other-ensemble.nc")
             command("fit", source, "-o", path := self.folder / "other-fit.nc")
-            decisions.speed(path, self.folder)
+            measure(path, self.folder)
+
+    def risk(self) -> None:
+        self._on_four_volcanoes("Zones and risk", decisions.speed)
+
+    def evidence(self) -> None:
+        runs = {name: Ensemble.open(bundled.test_runs(name)) for name in bundled.NAMES}
+        doubts.accuracy({name: (Fit.open(self._stored(name)), own) for name, own in runs.items()})
+
+    def doubts(self) -> None:
+        self._on_four_volcanoes("Doubts and evidence", doubts.speed)
 
     def controls(self) -> None:
         heading("The page's own parts, against the stock ones")

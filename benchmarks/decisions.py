@@ -1,8 +1,6 @@
 """Zones and risk: against the hazard runs, and how long they take."""
 
 import json
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,7 @@ import shapely
 
 from benchmarks.accuracy import HAZARD_RUNS, HEIGHTS, pareto_weights
 from benchmarks.browser import DRAG, threshold_slider
-from benchmarks.measure import command, heading, median_ms, row
+from benchmarks.measure import command, heading, median_ms, row, seconds
 from dashboard.export.vector import zones_file
 from emulation import Ensemble, Fit, Scenario, Zone, hazard, read_zones, risk
 from emulation.ensemble.touching import touched
@@ -91,12 +89,6 @@ def accuracy(fit: Fit) -> None:
             row(f"F–N of {name}, {words}: worst factor", float(np.exp(factors.max())), most=1.5)
 
 
-def _seconds(call: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    call()
-    return time.perf_counter() - began
-
-
 def _files(ensemble: Ensemble, folder: Path) -> tuple[Path, list[Path]]:
     """Of 200 zones; and of buildings, as a table of points and as footprints."""
     grid = ensemble.grid
@@ -125,7 +117,7 @@ def speed(path: Path, folder: Path) -> None:
     def at(i: int) -> Scenario:
         return base.replace(h_crit=0.2 + i / 10)
 
-    first = _seconds(lambda: hazard.zones(fit, base, zones=drawn[8:]))
+    first = seconds(lambda: hazard.zones(fit, base, zones=drawn[8:]))
     row("API: the first zone", first, "s", 0.5)
     row(
         "API: a further zone",
@@ -141,7 +133,7 @@ def speed(path: Path, folder: Path) -> None:
     for name, site in ("zone", drawn[1]), ("place", (drawn[1].x, drawn[1].y)):
         took = median_ms(lambda i, site=site: hazard.hazard_curve(fit, at(i), site))
         row(f"API: a {name}'s hazard curve", took, "ms")
-    took = _seconds(lambda: hazard.zones(fit, base, zones=read_zones(zones, grid)[0]))
+    took = seconds(lambda: hazard.zones(fit, base, zones=read_zones(zones, grid)[0]))
     row("API: 200 zones, from their file", took, "s", 15)
     many = read_zones(zones, grid)[0]
     row(
@@ -154,7 +146,7 @@ def speed(path: Path, folder: Path) -> None:
         risk.societal(fit, base, exposure, evacuate=drawn[:2])
 
     for file in exposures:
-        took = _seconds(lambda file=file: whole(file))
+        took = seconds(lambda file=file: whole(file))
         row(f"API: {BUILDINGS:,} buildings from {file.suffix}, table and F–N", took, "s", 5)
     for words, table in ("a step", None), ("a table", LOSS):
         took = median_ms(lambda i, table=table: risk.individual(fit, at(i), None, table), 5)
@@ -197,9 +189,7 @@ def _page(path: Path, ensemble: Ensemble, zones: Path, buildings: Path) -> None:
         for corner in random_zones(ensemble, 2, seed=3)[1].shape.envelope.exterior.coords[:3]:
             with visitor.redrawn():
                 visitor.page.mouse.click(*visitor.pixel(*corner))
-        row(
-            "Page: finishing a drawn zone", _seconds(lambda: visitor.press("Finish area")), "s", 0.5
-        )
+        row("Page: finishing a drawn zone", seconds(lambda: visitor.press("Finish area")), "s", 0.5)
         dragged("that zone and the table of zones")
         visitor.open("Hazard")
         dragged("that zone chosen")
@@ -207,11 +197,11 @@ def _page(path: Path, ensemble: Ensemble, zones: Path, buildings: Path) -> None:
         visitor.type("Rate", 1)
         row(
             f"Page: {BUILDINGS:,} buildings",
-            _seconds(lambda: uploaded("Open people", buildings)),
+            seconds(lambda: uploaded("Open people", buildings)),
             "s",
             5,
         )
         dragged("them, in Risk")
         visitor.open("Zones")
-        row("Page: 200 zones", _seconds(lambda: uploaded("Open zones", zones)), "s", 15)
+        row("Page: 200 zones", seconds(lambda: uploaded("Open zones", zones)), "s", 15)
         dragged("them")

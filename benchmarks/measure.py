@@ -28,6 +28,13 @@ def heading(title: str) -> None:
     print(f"\n### {title}\n\n| | Measured | Target |\n|---|---|---|", flush=True)
 
 
+def seconds(call: Callable[[], object]) -> float:
+    """Of one call."""
+    began = time.perf_counter()
+    call()
+    return time.perf_counter() - began
+
+
 def median_ms(call: Callable[[int], object], repeats: int = 15) -> float:
     """After one call to warm up. The argument lets each call differ, so that nothing is reused."""
     times = []

@@ -2,10 +2,14 @@
 
 import io
 
+import numpy as np
 from PIL import Image
 
+from benchmarks.inference import footprint
+from dashboard.export.vector import zones_file
+from emulation import Ensemble, bundled
 from tests.browser.driver import Visitor, chromium, serving
-from tests.support import ROOT
+from tests.support import ROOT, flows_table
 
 
 def save(name: str, png: bytes, width: int = 1366) -> None:
@@ -38,3 +42,14 @@ if __name__ == "__main__":
         visitor.tick("Smooth")
         visitor.tick("Land only")
         save("zonation", visitor.download("PNG image").path().read_bytes(), 620)
+        visitor = Visitor(browser, f"{url}?view=catalogue")
+        with visitor.redrawn():
+            visitor.upload("Open a catalogue", "made-up.csv", flows_table().encode())
+        save("catalogue", visitor.page.screenshot())
+        visitor.open("Hindcast")
+        runs = Ensemble.open(bundled.test_runs("montserrat"))
+        run = np.argmin(np.abs(np.log(runs.design.values["volume"] / 8e6)))
+        outline = zones_file([footprint(runs.grid, runs.output[run] > 0.1)], runs.grid)
+        with visitor.redrawn():
+            visitor.upload("Open a deposit’s outline", "a test run.geojson", outline)
+        save("hindcast", visitor.page.screenshot())

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.inference import catalogue
 from emulation import Ensemble
 from emulation.ensemble.design import Design
 from emulation.ensemble.geometry import Grid
 from emulation.ensemble.planning import space_filling
 from emulation.ensemble.quantity import Quantity
+from emulation.ensemble.readers import dates
 from emulation.scenario.outlook import Outlook
 
 ROOT = Path(__file__).parents[1]
@@ -111,3 +113,10 @@ def share_outside(ensemble, scenario):
 
 def uncertain(p05, p50, p95):
     return {"p05": p05, "p50": p50, "p95": p95}
+
+
+def flows_table():
+    """A made-up catalogue, as CSV."""
+    flows = catalogue(1)
+    rows = zip(map(dates.describe, flows.time), flows.volume, flows.bearing, strict=True)
+    return "date,volume,bearing\n" + "".join(f"{d},{v:.0f},{b:.0f}\n" for d, v, b in rows)

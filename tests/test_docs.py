@@ -6,9 +6,12 @@ import shlex
 import shutil
 
 import pandas as pd
+from pypdf import PdfReader
 
+from benchmarks.inference import footprint
+from dashboard.export.vector import zones_file
 from emulation import Scenario
-from tests.support import ROOT
+from tests.support import ROOT, flows_table
 
 
 def blocks(page, language):
@@ -48,6 +51,20 @@ def test_from_a_zones_file_to_a_risk_table(ghaut, fit_file, tmp_path):
     assert rows.loc[["Plymouth", "All"], "exposed"].tolist() == [40, 365]
     assert rows.loc["Plymouth", ["band", "band_evacuated"]].tolist() == ["Extreme", "evacuated"]
     assert rows["comment"].str.startswith("Invented people.").all()
+
+
+def test_from_a_catalogue_to_a_report(ghaut, fit_file, small, held_out, tmp_path):
+    (tmp_path / "flows.csv").write_text(flows_table())
+    (tmp_path / "experts.toml").write_text(*blocks("uncertainty.md", "toml"))
+    deposit = footprint(small.grid, small.output[1] > 0.1)
+    (tmp_path / "deposit.geojson").write_bytes(zones_file([deposit], small.grid))
+    held_out.save("test.nc")  # Cross-validation would take five fits.
+    added = {"catalogue": [], "report": [fit_file, "--test-runs", "test.nc"]}
+    lines = "".join(blocks("uncertainty.md", "sh")).splitlines()
+    assert len(lines) == 5
+    for _, name, *options in map(shlex.split, lines):
+        assert "Wrote" in ghaut(name, *added.get(name, [fit_file]), *options)
+    assert "alternatives" in PdfReader("report.pdf").pages[0].extract_text()
 
 
 def test_links_lead_somewhere():

@@ -154,7 +154,7 @@ def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
     table = pd.DataFrame(
         {key: list(map(_changed, now[key], after[key], strict=True)) for key in now}, _marked(rows)
     )
-    if "doubt_emulator" in rows:
+    if any("doubt" in each.attrs for each in data.values()):
         ends = zip(rows["expected_loss_low"], rows["expected_loss_high"], strict=True)
         table["Low to high, as now"] = [
             f"{_loss(low)} to {_loss(high)}" if high > 0 else "" for low, high in ends

@@ -64,5 +64,7 @@ def named(name: str, among: Mapping[str, Any] = MAPS | CHARTS | RISKS | STUDIES)
 def requested(record: str) -> MapProduct:
     """The map that an export's `request` describes. Earlier formats hold every map's options."""
     values = dict(json.loads(record))
-    product = named(values.get("product", Probability.name), MAPS | {Leading.name: Leading})
+    if values.get("product") in STUDIES:
+        return Probability()
+    product = named(values.get("product", Probability.name), MAPS)
     return validated(product, product.own(values))

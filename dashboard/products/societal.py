@@ -15,6 +15,7 @@ from emulation.hazard.provenance import noted
 from emulation.risk.loss import EVACUATED, NOW
 from emulation.words import LEAST_CHANCE, capitalised
 
+_BOUNDS = "frequency", "low", "high"
 _CASES = {NOW: ("As now", NOW_COLOUR), EVACUATED: ("Evacuated", EVACUATED_COLOUR)}
 
 
@@ -26,7 +27,8 @@ def _how_often(frequency: float) -> str:
 
 def _frequencies(data: xr.Dataset) -> Axis:
     """Over whole decades, and at least three."""
-    values = data.drop_dims("zone").to_dataarray().to_numpy().clip(LEAST_CHANCE)
+    drawn = [name + case for name in _BOUNDS for case in _CASES if name + case in data]
+    values = data[drawn].to_dataarray().to_numpy().clip(LEAST_CHANCE)
     values = values[np.isfinite(values)] if np.isfinite(values).any() else np.ones(1)
     top = np.ceil(np.log10(max(values.max(), 1e3 * LEAST_CHANCE)))
     powers = 10.0 ** np.arange(min(np.floor(np.log10(values.min())), top - 3), top + 1)
@@ -43,6 +45,10 @@ class Societal(ExposedProduct):
         table, exposure = self.losses(fit, scenario, methods[0]), self.exposed(fit.ensemble)
         curve = risk.societal(fit, scenario, exposure, methods[0], self.loss, self.evacuate)
         more = only_in(table.attrs["note"], curve.attrs["note"])
+        # Both have shares under the same names. The table's are those of the expected loss.
+        table = table.rename(
+            {name: f"expected_loss_{name}" for name in table.keys() & curve.keys()}
+        )
         return curve.merge(table).assign_attrs(noted(curve.attrs, more))
 
     def rows(self, data: xr.Dataset) -> xr.Dataset:
@@ -52,7 +58,7 @@ class Societal(ExposedProduct):
         bands, curves, ends, keys = [], [], [], {}
         for case, (words, colour) in _CASES.items():
             if f"frequency{case}" in data:
-                own = data[[f"{name}{case}" for name in ("frequency", "low", "high")]]
+                own = data[[name + case for name in _BOUNDS]]
                 own = own.dropna("loss")
                 x, y = own["loss"].to_numpy(), own.to_dataarray().to_numpy().clip(LEAST_CHANCE / 10)
                 keys[words if len(x) else f"{words}: no run took so many"] = colour

@@ -105,8 +105,7 @@ def reach(
         covered = outcomes.of_summaries([spread])[0](np.array([outcomes.h_crit]), shift)[:, 0]
         return np.vstack([entered, np.minimum(falling(covered), entered)])
 
-    bounds = forecast.bounded(chances).bounds()
-    variables = {name: ("share", values) for name, values in bounds.items()}
+    variables = forecast.bounded(chances).variables(("share",))
     shares = np.append(0, SHARES)
     variables["size"] = "share", shares * zone.size
     hazard = fit.ensemble.quantity.describe(forecast.outlook.h_crit)

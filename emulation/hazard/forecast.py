@@ -1,7 +1,7 @@
 """One method's answer to a whole scenario: the interface that every product starts from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from emulation.arrays import Array
 from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
 from emulation.grid.methods import emulator_method, method_named
+from emulation.hazard.bounded import Bounded
 from emulation.hazard.counting import RunWeights, TooFewRuns
 from emulation.hazard.outcomes import Counted, Emulated, Outcomes
 from emulation.hazard.provenance import bounds_attrs, noted, provenance
@@ -28,7 +29,6 @@ Value = Callable[[Any, float], Array]
 # Each of a stream's outcomes, with the numbers of its members.
 type _Groups = list[tuple[list[int], Outcomes]]
 
-BOUNDS = ("probability", "low", "high")
 # A sum whose halves differ from the whole by more than this says so.
 _ROUGH = 0.04
 # By whether the outlook is rough. With all their draws, they stay in the processor's cache.
@@ -83,41 +83,6 @@ def _gathered(groups: _Groups, value: Value, shift: float) -> Array:
 def _shares[Key](parts: dict[Key, Array]) -> dict[Key, Array]:
     total = np.sum(list(parts.values()), axis=0)
     return {key: part / np.where(total > 0, total, np.nan) for key, part in parts.items()}
-
-
-@dataclass(frozen=True)
-class Bounded:
-    """A mean between its bounds.
-
-    If there are several, `sources` has each kind of event's share of the mean, and `doubts` each
-    kind of doubt's share of the spread.
-    """
-
-    mean: Array
-    low: Array
-    high: Array
-    sources: dict[str, Array] = field(default_factory=dict)
-    doubts: dict[Doubt, Array] = field(default_factory=dict)
-
-    def map(self, change: Callable[[Array], Array]) -> Bounded:
-        """With every array selected from, or laid out, in the same way."""
-        sources = {name: change(each) for name, each in self.sources.items()}
-        doubts = {kind: change(each) for kind, each in self.doubts.items()}
-        return Bounded(change(self.mean), change(self.low), change(self.high), sources, doubts)
-
-    def bounds(self, names: Sequence[str] = BOUNDS) -> dict[str, Array]:
-        """The mean, low and high, under some names."""
-        return dict(zip(names, (self.mean, self.low, self.high), strict=True))
-
-    def shares(self) -> dict[str, tuple[Array, dict[str, str]]]:
-        """As variables, each with its attributes. A source's own name might not suit a variable."""
-        found = {}
-        for number, (name, values) in enumerate(self.sources.items(), 1):
-            found[f"source_{number}"] = values, {"long_name": f"Share from {name}", "source": name}
-        for kind, values in self.doubts.items():
-            attrs = {"long_name": f"Share of the doubt from {kind}", "doubt": str(kind)}
-            found[f"doubt_{kind.name.lower()}"] = values, attrs
-        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,8 @@ from emulation.errors import FieldError, InputError
 from emulation.grid.fit import Fit
 from emulation.grid.methods import METHODS
 from emulation.grid.status import STATUS_ATTRS, Status, status_of
+from emulation.hazard.bounded import Bounded
 from emulation.hazard.forecast import (
-    Bounded,
     Forecast,
     ShapeRange,
     by_each_method,
@@ -24,7 +24,7 @@ from emulation.hazard.forecast import (
 )
 from emulation.hazard.inverting import passing, value_at
 from emulation.hazard.outcomes import Outcomes
-from emulation.hazard.provenance import describe_chance, noted
+from emulation.hazard.provenance import bounds_attrs, describe_chance, noted
 from emulation.scenario.events import conditional
 from emulation.scenario.model import Scenario
 from emulation.scenario.outlook import Outlook
@@ -60,7 +60,7 @@ def _output_layer(fit: Fit, values: Array, long_name: str) -> xr.Variable:
 
 
 def map_dataset(
-    fit: Fit, layers: dict[str, xr.Variable], known: Array, attrs: dict[str, Any]
+    fit: Fit, layers: dict[str, Any], known: Array, attrs: dict[str, Any]
 ) -> xr.Dataset:
     """`known` is NaN where there is no answer."""
     status = status_of(fit.ensemble, np.isfinite(known))
@@ -99,9 +99,14 @@ def has_percentiles(forecast: Forecast) -> bool:
     return bool(outlook.doubts or len(outlook.streams) > 1) and not forecast.fit.means_only
 
 
-def share_layers(found: Bounded) -> dict[str, xr.Variable]:
-    """Those of each source and each kind of doubt, which are for files and are not drawn."""
-    return {name: xr.Variable(("y", "x"), *each) for name, each in found.shares().items()}
+def _spread(forecast: Forecast) -> Bounded:
+    return forecast.bounded(_everywhere).map(forecast.to_grid)
+
+
+def _undrawn(found: Bounded, dims: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
+    """All of it but its mean, for a file of numbers."""
+    variables = found.variables(dims)
+    return {prefix + name: each for name, each in variables.items() if name != "probability"}
 
 
 def shares_note(found: Bounded) -> str:
@@ -119,12 +124,12 @@ def shares_note(found: Bounded) -> str:
 
 
 def _bounded_map(forecast: Forecast, names: Sequence[str], title: str) -> xr.Dataset:
-    found = forecast.bounded(_everywhere).map(forecast.to_grid)
+    found = _spread(forecast)
     values = {"low": found.low, "probability": found.mean, "high": found.high}
     pairs = zip(values.items(), names, strict=True)
     layers = {name: map_layer(each, words, "probability") for (name, each), words in pairs}
     attrs = noted(forecast.attrs(title, bounded=True), shares_note(found))
-    return map_dataset(forecast.fit, layers | share_layers(found), found.mean, attrs)
+    return map_dataset(forecast.fit, layers | found.shares(("y", "x")), found.mean, attrs)
 
 
 def probability(
@@ -290,6 +295,12 @@ def change(
         layers["ratio"].attrs["period"] = f"{now}, against {was['period']}"
     attrs = joint_attrs([after, before], f"{describe_chance(after.outlook)}: the change")
     attrs = noted(attrs, "Pinned scenario.", was["assumptions"], was["limits"], _RATIO_NOTE)
+    if has_percentiles(before):
+        layers |= _undrawn(_spread(before), ("y", "x"), "pinned_")
+        attrs["pinned_bounds"] = before.attrs("", bounded=True)["bounds"]
+    if has_percentiles(after):
+        layers |= _undrawn(_spread(after), ("y", "x"))
+        attrs = bounds_attrs(attrs, after.outlook, [after.method])
     return map_dataset(fit, layers, new + old, attrs | {"pinned_scenario": was["scenario"]})
 
 
@@ -313,4 +324,8 @@ def comparison(
         "difference": map_layer(values - values[0], f"− {reference}", "difference"),
     }
     attrs = noted(attrs, _RATIO_NOTE) | {"reference": reference}
+    if any(found and has_percentiles(found) for found in every):
+        spreads = Bounded.stacked([_spread(f) if f else None for f in every], nothing.shape)
+        layers |= _undrawn(spreads, ("model", "y", "x"))
+        attrs = bounds_attrs(attrs, outlook, names)
     return map_dataset(fit, layers, values, attrs).assign_coords(model=names)

@@ -10,7 +10,7 @@ from emulation.arrays import Array
 from emulation.ensemble.design import Design
 from emulation.ensemble.inputs import Input, outside
 from emulation.ensemble.planning import sobol
-from emulation.errors import FieldError
+from emulation.errors import FieldError, InputError
 from emulation.scenario.events import Values
 
 # A value, or the two ends of a range.
@@ -23,6 +23,8 @@ _WIDENINGS, _TRIED_AT_ONCE = 6, 160
 def _narrowed(over: Input, known: float | tuple[float, float]) -> Input:
     """To what is known of it, within the design."""
     low, high = np.broadcast_to(known, 2).tolist()
+    if not np.isfinite([low, high]).all():
+        raise InputError(f"The event's {over.label} must be a number.")
     if over.period:
         width = (high - low) % over.period if high - low != over.period else over.period
         low = float(over.from_unit(over.to_unit(low)))
@@ -30,7 +32,7 @@ def _narrowed(over: Input, known: float | tuple[float, float]) -> Input:
     elif not low <= high:
         cause = f"its range must rise; got {low:g} to {high:g}."
         raise FieldError(f"{over.label}: {cause}", ("known", over.column), cause)
-    if over.wraps and np.isfinite(high):
+    if over.wraps:
         return replace(over, low=low, high=high)
     slack = 1e-9 * (over.high - over.low)
     if not (low <= over.high + slack and high >= over.low - slack):
@@ -42,6 +44,8 @@ def _narrowed(over: Input, known: float | tuple[float, float]) -> Input:
 def ranges_of(design: Design, known: Known) -> dict[str, Input]:
     """Each emulated input, over just the range that is to be searched."""
     given = {design.find(name).name: value for name, value in known.items()}
+    if len(given) < len(known):
+        raise InputError("An input is given twice, under two names. Keep one.")
     inputs = design.inputs.items()
     return {n: _narrowed(over, given[n]) if n in given else over for n, over in inputs}
 

@@ -14,9 +14,8 @@ from emulation.ensemble.zones import Zone
 from emulation.grid.fit import Fit
 from emulation.grid.status import Status
 from emulation.hazard.answers import Survey, about_site
+from emulation.hazard.bounded import Bounded
 from emulation.hazard.forecast import (
-    BOUNDS,
-    Bounded,
     Forecast,
     ShapeRange,
     by_each_method,
@@ -50,15 +49,15 @@ def _by_method(
     """`bounded` gives one method's chances (1, along)."""
     names = list(methods or [fit.default_method])
     every, attrs = by_each_method(fit, outlook, names, "")
-    bounds, status = np.full((3, len(names), len(along)), np.nan), [TOO_FEW] * len(names)
+    each: list[Bounded | None] = [None] * len(names)
+    status = [TOO_FEW] * len(names)
     for i, forecast in enumerate(every):
         if forecast:
             found = bounded(survey := Survey(forecast, [site]))
-            bounds[:, i] = found.mean[0], found.low[0], found.high[0]
+            each[i] = found.map(lambda values: values[0])
             (status[i],) = _statuses(survey, found.mean)
     attrs = about_site(site, next(filter(None, every), None), bounds_attrs(attrs, outlook, names))
-    dims = ("model", along.name)
-    variables = {name: (dims, values) for name, values in zip(BOUNDS, bounds, strict=True)}
+    variables = Bounded.stacked(each, along.shape).variables(("model", str(along.name)))
     coords = {"model": names, along.name: along}
     return xr.Dataset({**variables, "status": ("model", status)}, coords, attrs)
 
@@ -136,7 +135,7 @@ def table_of_sites(survey: Survey) -> xr.Dataset:
         columns["longitude"], columns["latitude"] = grid.to_lonlat(x, y)
     columns |= found.bounds() | {"status": _statuses(survey, found.mean)}
     variables = {name: ("place", values) for name, values in columns.items()}
-    shares = {name: ("place", *each) for name, each in found.shares().items()}
+    shares = found.shares(("place",))
     attrs = forecast.attrs(describe_chance(forecast.outlook), bounded=True)
     return xr.Dataset({**variables, **shares}, {"place": [site.name for site in sites]}, attrs)
 

@@ -13,8 +13,8 @@ from emulation.ensemble.geometry import Grid
 from emulation.ensemble.touching import touched
 from emulation.ensemble.zones import AREA, MAX_ZONES, Zone, notes_of
 from emulation.grid.fit import Fit
+from emulation.hazard.bounded import Bounded
 from emulation.hazard.entering import chosen_zones
-from emulation.hazard.forecast import Bounded
 from emulation.hazard.ground import Ground
 from emulation.hazard.maps import (
     NEXT_TO_NONE,
@@ -22,7 +22,6 @@ from emulation.hazard.maps import (
     has_percentiles,
     map_dataset,
     map_layer,
-    share_layers,
     shares_note,
 )
 from emulation.hazard.outcomes import Outcomes
@@ -80,7 +79,7 @@ def individual(
     if found:
         layers["low"] = map_layer(found.low, "Low", RISK)
         layers["high"] = map_layer(found.high, "High", RISK)
-        layers |= share_layers(found)
+        layers |= found.shares(("y", "x"))
         attrs = noted(attrs, shares_note(found))
     return map_dataset(fit, layers, risk, attrs)
 
@@ -213,5 +212,5 @@ def losses(
     attrs = noted(attrs, _WORST, _REPLACED, notes_of(wanted))
     variables = {name: ("zone", values) for name, values in columns.items()}
     coords = {"zone": [name for name, _ in rows]}
-    shares = {name: ("zone", *each) for name, each in expected.shares().items()}
+    shares = expected.shares(("zone",))
     return xr.Dataset({**variables, **shares}, coords, attrs)

@@ -12,12 +12,13 @@ from emulation.ensemble.zones import Zone
 from emulation.errors import InputError
 from emulation.grid.fit import Fit
 from emulation.grid.summaries import Ranked
+from emulation.hazard.bounded import Bounded
 from emulation.hazard.entering import falling
 from emulation.hazard.outcomes import Outcomes
 from emulation.hazard.provenance import noted
 from emulation.risk.exposure import Exposure
 from emulation.risk.harm import Harm
-from emulation.risk.loss import EVACUATED, NOW
+from emulation.risk.loss import EVACUATED
 from emulation.risk.vulnerability import Vulnerability
 from emulation.scenario.model import Scenario
 
@@ -79,8 +80,8 @@ def _scaled_steps(harm: Harm, outcomes: Outcomes) -> tuple[float, Steps]:
     return usual, tuple(zip(factors.tolist(), shares.tolist(), strict=True))
 
 
-def _frequencies(harm: Harm, exposure: Exposure, evacuated: tuple[Zone, ...]) -> Array:
-    """(central, low and high; amounts). NaN where no run took so many."""
+def _frequencies(harm: Harm, exposure: Exposure, evacuated: tuple[Zone, ...]) -> Bounded:
+    """Along the amounts. NaN where no run took so many."""
 
     def taking(outcomes: Outcomes, shift: float) -> Array:
         threshold, steps = _scaled_steps(harm, outcomes)
@@ -90,7 +91,7 @@ def _frequencies(harm: Harm, exposure: Exposure, evacuated: tuple[Zone, ...]) ->
         total = np.tensordot(shares, np.nan_to_num(chances), 1)
         return falling(np.where(np.isnan(chances).all(axis=0), np.nan, total))
 
-    return np.array(list(harm.forecast.bounded(taking, counted=True).bounds().values()))
+    return harm.forecast.bounded(taking, counted=True)
 
 
 def societal(
@@ -108,16 +109,13 @@ def societal(
     if not (exposure.count * exposure.presence).any():
         raise InputError(f"There are no {exposure.noun}, so nothing is at risk.")
     harm = Harm.of(fit, scenario, method, vulnerability)
-    cases = {NOW: _frequencies(harm, exposure, ())}
+    now = _frequencies(harm, exposure, ())
+    variables = now.variables(("loss",), _BOUNDS)
     if evacuate:
-        cases[EVACUATED] = _frequencies(harm, exposure, tuple(evacuate))
-        # Each is emulated on its own, but to evacuate can only lower the curve.
-        cases[NOW] = np.fmax(cases[NOW], cases[EVACUATED])
-    variables = {
-        name + case: ("loss", values)
-        for case, bounds in cases.items()
-        for name, values in zip(_BOUNDS, bounds, strict=True)
-    }
+        for name, after in _frequencies(harm, exposure, tuple(evacuate)).bounds(_BOUNDS).items():
+            variables[name + EVACUATED] = "loss", after
+            # Each is emulated on its own, but to evacuate can only lower the curve.
+            variables[name] = "loss", np.fmax(variables[name][1], after)
     together = _TOGETHER if (exposure.presence < 1).any() else ""
     title = f"Societal risk: how often one flow takes so many {exposure.noun} or more"
     attrs = noted(harm.attrs(title, evacuate, exposure), together, _BEYOND)

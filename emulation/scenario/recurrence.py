@@ -22,8 +22,8 @@ from emulation.words import scientific
 LEAST_FLOWS = 3
 FEW_FLOWS = 10
 _CANDIDATES = 60
-# Stephens (1974): the distance from a fitted exponential that 10%, and 5%, of true ones pass.
-_PLAUSIBLE, _REJECTED = 0.990, 1.094
+# Stephens (1974): the distance from a fitted exponential that 10%, 5% and 1% of true ones pass.
+_PLAUSIBLE, _REJECTED, _REFUTED = 0.990, 1.094, 1.308
 _SIGNIFICANT = 0.025  # For each of two tests.
 _FLOWS_A_STRETCH, _MOST_STRETCHES = 5, 20
 _SECTORS = {200: 24, 40: 12, 0: 8}  # By the least number of bearings.
@@ -51,14 +51,15 @@ def _misfit(volumes: Array, least: float) -> float:
 
 
 def suggested_completeness(volumes: Array) -> float:
-    """The least of the volumes from which a Pareto is plausible; or else, where it fits best.
+    """The least volume, unless that refutes a Pareto. If it does, the least that is plausible.
 
     Small flows that went unrecorded flatten the tail, so to err low is to err on the safe side.
     """
     usable = np.sort(volumes)[: max(len(volumes) - FEW_FLOWS + 1, 1)]
     candidates = np.unique(np.quantile(usable, np.linspace(0, 1, _CANDIDATES), method="lower"))
     misfits = np.array([_misfit(volumes, least) for least in candidates])
-    return float(candidates[np.argmin(np.maximum(misfits, _PLAUSIBLE))])
+    best = np.argmin(np.maximum(misfits, _PLAUSIBLE)) if misfits[0] > _REFUTED else 0
+    return float(candidates[best])
 
 
 def _read_end(catalogue: Catalogue, text: str, key: str) -> dates.Span:
@@ -114,7 +115,7 @@ class Recurrence:
                 f"{self.catalogue.name} has {self.count} flows in the window and over the volume "
                 f"that counts; at least {LEAST_FLOWS} are needed."
             )
-        if not 0.01 < self._counted_for_shape / max(self._excess, 1e-300) < 30:
+        if not 0.01 < self._beyond / max(self._excess, 1e-300) < 30:
             raise InputError(
                 f"The flows of {self.catalogue.name} that count have too nearly one volume, or "
                 "lie too far over the volume that counts, to give a Pareto's shape."
@@ -150,21 +151,21 @@ class Recurrence:
         return float(np.log(self.catalogue.volume[self.counted] / self.complete).sum())
 
     @property
-    def _counted_for_shape(self) -> int:
-        """A flow that sets the least volume says nothing of how far flows pass it."""
+    def _beyond(self) -> int:
+        """A flow that sets the least volume is no evidence of flows that pass it."""
         return self.count - ("complete" in self.inferred)
 
     @cached_property
     def shape(self) -> Uncertain:
         """α."""
-        return _gamma(self._counted_for_shape, self._excess)
+        return _gamma(self._beyond, self._excess)
 
     @cached_property
     def rate(self) -> Uncertain:
-        """λ, in flows a year. A flow that sets an end of the window is half within it."""
+        """λ, in flows a year. Where two flows set the window, n flows are only n − 1 waits."""
         ends = {"start": self.counted[0], "end": self.counted[-1]}
-        halves = sum(bool(counts) for end, counts in ends.items() if end in self.inferred)
-        return _gamma(self.count + 0.5 - halves / 2, self.years)
+        setting = sum(bool(counts) for end, counts in ends.items() if end in self.inferred)
+        return _gamma(self._beyond + 0.5 - 0.75 * setting, self.years)
 
     def rate_over(self, volumes: Array) -> Array:
         """(3, volumes): the 5th, 50th and 95th percentiles of the rate of flows over each."""

@@ -164,7 +164,8 @@ class Visitor(Reader):
         return self.page.get_by_role("button", name=name, exact=True)
 
     def box(self, label):
-        return self.page.get_by_role("textbox", name=label)
+        """Not one of its percentiles', unless that is asked for."""
+        return self.page.get_by_role("textbox", name=label).first
 
     @property
     def alert(self):

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.layers.caption import verdict
 from emulation import hazard
 from tests.browser.driver import serving
 from tests.browser.test_map import INLAND, assert_shows
@@ -142,20 +141,3 @@ def test_an_invalid_field_that_is_out_of_sight_blocks_nothing(visit, fit, paper)
     expect(visitor.alert).to_have_count(0)
     visitor.lacks(re.compile("^(Critical height|Smallest volume|Direction|Chance$|Scenario$)"))
     visitor.sees("Basal friction")
-
-
-def test_a_range_of_shapes_bears_on_confidence_alone(visit, fit):
-    visitor = visit("?view=confidence")
-    visitor.tick("doubt about the shape")
-    visitor.type("Lowest shape", 0.8)
-    visitor.sees_assumed("a Pareto shape of 0.64 to 0.8.")
-    expected = hazard.confidence(fit, shape_range=(0.8, 0.74))["low"]
-    np.testing.assert_allclose(visitor.maps()[0], expected, rtol=1e-5)
-    visitor.open("Hazard")
-    visitor.sees(f"could be {verdict(hazard.places(fit).to_dataframe().loc['Plymouth'])[1]}")
-    visitor.open("Confidence")
-    visitor.type("Lowest shape", -1)
-    expect(visitor.alert).to_contain_text("Lowest shape: it must be greater than 0")
-    visitor.choose("Volume", "log-uniform")
-    visitor.lacks("Lowest shape")
-    expect(visitor.alert).to_have_count(0)

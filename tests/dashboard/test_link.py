@@ -83,4 +83,5 @@ def test_a_link_of_the_first_release(workspace, paper):
     assert settings.scenario["h_crit"] == 2
     assert settings.options["comparison"]["methods"] == ["count", "log"]
     assert settings.options["flow"]["flow"] == {"volume": 3e7, "bearing": 90}
+    assert settings.scenario["volume"]["shape"] == {"p05": 0.5, "p50": 0.64, "p95": 0.7}
     assert settings.options["height"]["probability"] == 0.05

@@ -169,6 +169,8 @@ def people(fit):
         ),
         (lambda fit, s: hazard.over_time(fit, s, "Plymouth"), "probability"),
         (lambda fit, s: hazard.reach(fit, s, "Plymouth"), "probability"),
+        (lambda fit, s: hazard.comparison(fit, s, ["censored", "log"]), "probability"),
+        (lambda fit, s: hazard.change(fit, s, s), "pinned"),
         (risk.individual, "individual_risk"),
         (lambda fit, s: risk.losses(fit, s, people(fit)), "expected_loss"),
         (lambda fit, s: risk.losses(fit, s, people(fit)), "average_risk"),
@@ -180,6 +182,7 @@ def test_every_product_gives_the_mean_and_says_what_its_bounds_include(fit, view
     found, (quiet, west) = product(fit, whole), (product(fit, each)[name] for each in own)
     np.testing.assert_allclose(found[name], 0.75 * quiet + 0.25 * west, rtol=1e-4, atol=1e-9)
     assert found.attrs["bounds"].startswith("doubt about the alternatives and the emulator")
+    assert 0.5 < found["doubt_alternatives"].max() <= 1
 
 
 def test_the_percentiles_of_a_loss_are_those_of_its_sum(fit, paper):

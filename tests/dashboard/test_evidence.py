@@ -1,0 +1,160 @@
+"""`ghaut catalogue`, `hindcast`, `sensitivity` and `report`."""
+
+import json
+import re
+import tomllib
+from base64 import b64decode
+from html import unescape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import rasterio
+import xarray as xr
+from PIL import Image
+from pypdf import PdfReader
+
+import dashboard
+from benchmarks.inference import footprint
+from benchmarks.nested import doubtful
+from dashboard.export.vector import zones_file
+from dashboard.layers.caption import verdict
+from emulation import Catalogue, Fit, Recurrence, Scenario, hazard
+from emulation.grid.validation import Validation
+from tests.support import flows_table, rgb, toy
+
+NAME = "=<b>Dome & {nb}"
+
+
+@pytest.fixture
+def whole(paper):
+    source = {"name": NAME, "volume": {"kind": "fixed", "value": 5e7}, "flows_per_year": 0.05}
+    return doubtful(paper).replace(sources=[source])
+
+
+def has_colour(path, colour):
+    return (np.asarray(Image.open(path).convert("RGB")) == rgb(colour)).all(axis=-1).sum() > 1000
+
+
+def test_a_catalogue_becomes_a_scenario_that_maps(ghaut, fit_file):
+    Path("flows.csv").write_text(flows_table())
+    choices = "--from", 1996, "--to", "Dec 2001", "--complete-above", 5e4
+    printed = ghaut("catalogue", "flows.csv", "-o", "s.toml", "--plot", "s.png", *choices)
+    found = Recurrence.of(Catalogue.open("flows.csv"), "1996", "2001", 5e4)
+    assert Scenario.open("s.toml") == found.scenario()
+    assert tomllib.loads(Path("s.toml").read_text())["volume"]["shape"]["p95"] == found.shape.p95
+    assert found.findings()[1] in printed and has_colour("s.png", "#c9502e")
+    ghaut("site", fit_file, "--scenario", "s.toml", "--years", 1, "-o", "p.csv")
+    rows = pd.read_csv("p.csv", index_col="place")
+    assert rows.loc["Bramble airport"].filter(like="doubt_").astype(float).sum() == pytest.approx(1)
+
+
+def test_a_refused_catalogue_writes_nothing(ghaut):
+    Path("flows.csv").write_text("date,volume\n03/04/1997,1e6\n")
+    assert "line 2" in ghaut("catalogue", "flows.csv", "-o", "s.toml", fails=True)
+    assert "must end in .png" in ghaut(
+        "catalogue", "flows.csv", "-o", "s.toml", "--plot", "p.jpg", fails=True
+    )
+    assert not Path("s.toml").exists()
+
+
+def test_files_of_numbers_have_the_percentiles_and_each_sources_share(ghaut, fit_file, fit, whole):
+    whole.save("s.toml")
+    ghaut("map", fit_file, "--scenario", "s.toml", "-o", "m.tif")
+    ghaut("map", fit_file, "--scenario", "m.tif", "-o", "m.nc")
+    expected, again = hazard.confidence(fit, whole), xr.load_dataset("m.nc")
+    with rasterio.open("m.tif") as raster:
+        for name in "probability", "low", "high", "source_2", "doubt_rate":
+            np.testing.assert_array_equal(again[name], expected[name])
+            np.testing.assert_array_equal(
+                raster.read(raster.descriptions.index(name) + 1)[::-1], expected[name]
+            )
+    ghaut("site", fit_file, "--scenario", "s.toml", "--product", "zones", "-o", "z.csv")
+    shares = pd.read_csv("z.csv")[f"Share from {NAME}"]
+    np.testing.assert_allclose(shares, hazard.zones(fit, whole)["source_2"], rtol=1e-6)
+    assert len(dashboard.plot(fit, "probability", whole).layers.frames) == 1
+
+
+def test_a_hindcast_as_json_as_a_picture_and_as_a_scenario(ghaut, fit_file, fit, small):
+    run = np.argmin(np.abs(np.log(small.design.values["volume"] / 3e7)))
+    deposit = footprint(small.grid, small.output[run] > 0.1)
+    Path("d.geojson").write_bytes(zones_file([deposit], small.grid))
+    command = "hindcast", fit_file, "--deposit", "d.geojson"
+    found = json.loads(ghaut(*command, "--volume", "2e7:4e7", "--json", "-o", "h.png"))
+    assert found["best"]["direction"] == pytest.approx(small.design.values["direction"][run], abs=8)
+    assert 2e7 <= found["ranges"]["volume"][0] < found["best"]["volume"] <= 4.0001e7
+    assert found["jaccard"] > 0.9 and found["nearest_runs"][0]["run"] == small.run_ids[run]
+    assert has_colour("h.png", "#009e73")
+    assert "About as good" in ghaut(*command, "--input", "basal_friction=9", "-o", "s.toml")
+    assert Scenario.open("s.toml").friction.value == 9
+    assert "a number, or LOW:HIGH" in ghaut(*command, "--volume", "1,5", fails=True)
+    assert "must end in" in ghaut(*command, "-o", "h.kml", fails=True)
+
+
+def test_indices_as_a_table_a_map_and_a_sites_chart(ghaut, fit_file, fit):
+    assert "Total index" in ghaut("sensitivity", fit_file, "-o", "s.csv")
+    rows, expected = pd.read_csv("s.csv"), hazard.sensitivity(fit)
+    assert list(rows)[:3] == ["input", "main", "total"] and rows["input"][0] == "volume"
+    np.testing.assert_allclose(rows["total"], expected["total"], rtol=1e-6)
+    for name in "s.nc", "s.png", "s.tif", "s.html":
+        ghaut("sensitivity", fit_file, "-o", name)
+    np.testing.assert_array_equal(xr.load_dataset("s.nc")["leading"], expected["leading"])
+    assert has_colour("s.png", "#0072b2")
+    printed = ghaut("sensitivity", fit_file, "--zone", "Plymouth", "--h-crit", 2, "-o", "z.png")
+    assert "decide flow deeper than 2 m at Plymouth" in printed and has_colour("z.png", "#a9cbe0")
+
+
+def test_a_pdf_report_has_every_part_and_makes_itself_again(
+    ghaut, fit_file, fit, whole, held_out, paper
+):
+    whole.save("dome.toml")
+    paper.save("paper.toml")
+    held_out.save("test.nc")
+    scenarios = "--scenario", "dome.toml", "--scenario", "paper.toml"
+    ghaut(
+        "report",
+        fit_file,
+        *scenarios,
+        "--test-runs",
+        "test.nc",
+        "--exposure",
+        "example",
+        "-o",
+        "r.pdf",
+    )
+    reader = PdfReader("r.pdf")
+    pages = [" ".join(page.extract_text().split()) for page in reader.pages]
+    text = " ".join(pages)
+    assert all("not an official hazard assessment" in page for page in pages)
+    assert sum(len(page.images) for page in reader.pages) == 2 * 4 + 1
+    for scenario in whole, paper:
+        for said in verdict(hazard.zones(fit, scenario).to_dataframe().loc["Plymouth"]):
+            assert said in pages[0]
+    coverage = Validation.on_test_runs(fit, held_out, "censored").table().loc["wet", "coverage"]
+    for said in (
+        f"held {coverage:.0%} of the values", f"Source “{NAME}”", "A lower bound:", "Most doubt",
+        "invented example", "Model-drawn", "unknown and not safe", fit.ensemble.digest,
+        "--scenario dome.toml --scenario paper.toml",
+    ):  # fmt: skip
+        assert said in text
+    assert Scenario.from_toml(reader.attachments["dome.toml"][0].decode()) == whole
+
+
+def test_an_html_report_stands_alone_and_cross_validates_a_bare_ensemble(tmp_path):
+    scenario = Scenario().replace(h_crit=2)
+    dashboard.report(Fit.train(toy(24)), {NAME: scenario}, title=NAME).save(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "<b>" not in page and "<script" not in page and f"Scenario: {NAME}" in unescape(page)
+    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert "5-fold cross-validation of 24 runs" in page and "Not a forecast" in page
+    (attached,) = re.findall(r"application/toml;base64,([^\"]*)", page)
+    assert Scenario.from_toml(b64decode(attached).decode()).h_crit == 2
+
+
+def test_a_report_names_the_scenario_at_fault(ghaut, fit_file):
+    Path("huge.toml").write_text('volume = { kind = "fixed", value = 1e12 }')
+    assert "huge: 100%" in ghaut(
+        "report", fit_file, "--scenario", "huge.toml", "-o", "r.pdf", fails=True
+    )
+    assert not Path("r.pdf").exists()
