@@ -5,11 +5,12 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from dashboard.app.parts import Table
+from dashboard.app.parts import ALTERNATIVES, SOURCES, Table
 from dashboard.app.settings import Settings, tables_of
 from dashboard.app.tabs import TABS, ExampleOptions
 from dashboard.app.workspace import Workspace
@@ -58,7 +59,8 @@ def _with_options(flat: Table) -> Table:
 
 
 def _was_typed(problem: Mapping[str, Any]) -> bool:
-    in_a_list = any(isinstance(key, int) for key in problem["loc"])
+    steps = pairwise(problem["loc"])
+    in_a_list = any(isinstance(key, int) and of not in (SOURCES, ALTERNATIVES) for of, key in steps)
     is_text = problem["type"] == "float_type" and isinstance(problem["input"], str)
     return (
         is_text

@@ -8,6 +8,7 @@ import numpy as np
 
 from emulation.grid.methods import METHODS
 from emulation.hazard.deposits import POOR
+from emulation.scenario.assumptions import ONLY_SOURCES
 from emulation.scenario.model import DESIGN_RANGES
 from emulation.words import LEAST_CHANCE, both_ways, percent
 
@@ -78,8 +79,9 @@ class Caption:
         named = f"Method: {methods[0].label}."
         if len(methods) > 1:
             named = " ".join(["Methods:", *(f"{each.label}. {each.summary}" for each in methods)])
+        partial = ONLY_SOURCES if ONLY_SOURCES in attrs["assumptions"] else ""
         return cls(
-            f"{_weightiest(attrs)} {attrs['comment']}".strip(),
+            " ".join(filter(None, [partial, _weightiest(attrs), attrs["comment"]])),
             limits,
             f"{attrs['assumptions']} {named} {attrs.get('note', '')}".strip(),
             f"Data: {attrs['source'].rstrip('.')}. Ghaut {attrs['ghaut_version']}.",

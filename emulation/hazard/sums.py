@@ -68,9 +68,11 @@ def _enough(*_weighting: object) -> set[int]:
     return set()
 
 
-@lru_cache(maxsize=256)
 def _weights(events: Events, members: tuple[Flows, ...], count: int) -> Array:
     return np.column_stack([events.weights(flows, count) for flows in members])
+
+
+_kept_weights = lru_cache(maxsize=24)(_weights)
 
 
 def _pooled(weights: Array) -> Array:
@@ -153,7 +155,7 @@ class EventSum:
                 return replace(so_far, draft=True) if len(so_far) > few else None
             added = [KEPT.batch(emulator, events, span, compute) for span in spans]
             batches = *so_far.batches, *added
-            so_far = replace(so_far, batches=batches, weights=_weights(events, members, count))
+            so_far = replace(so_far, batches=batches, weights=_kept_weights(events, members, count))
             too_large = 2 * sum(batch.nbytes for batch in so_far.batches) > MOST_BYTES
             agrees = trial.agrees(added, _pooled(so_far.weights)) if trial else count in enough
             if agrees or too_large:

@@ -12,6 +12,7 @@ from emulation.scenario.rates import Time
 from emulation.scenario.tables import Alternative, Source, Tables
 from emulation.words import capitalised, percent, scientific
 
+ONLY_SOURCES = "Only the sources are mapped, as the main flows have no rate."
 _MOST_SPELLED_OUT = 3
 
 
@@ -67,7 +68,7 @@ def _of_time(outlook: Outlook) -> Iterator[str]:
     if time.flows_per_year and inherited and (time.years or has_sources):
         yield f"Rate: {_rate(time.flows_per_year, time.note)}."
     elif scenario.sources and inherited:
-        yield "Only the sources happen."
+        yield ONLY_SOURCES
     if isinstance(time.years, Uncertain):
         yield f"Period: {time.years:.3g} years{_doubted(time.years)}."
 
@@ -86,7 +87,10 @@ def assumptions(outlook: Outlook) -> list[str]:
     """A sentence for each table, source and alternative."""
     ensemble, scenario = outlook.ensemble, outlook.scenario
     design, quantity = ensemble.design, ensemble.quantity
-    parts = [f"{capitalised(heading)}: {words}." for heading, words in _tables(ensemble, scenario)]
+    used = [stream.scenario.distributions for stream in outlook.streams]
+    given = scenario.distributions.items()
+    shared = scenario.without([n for n, each in given if all(own.get(n) != each for own in used)])
+    parts = [f"{capitalised(heading)}: {words}." for heading, words in _tables(ensemble, shared)]
     for name, leader in design.tied.items():
         parts.append(f"{capitalised(design.input(name).label)}: tied to {leader}, as simulated.")
     if cut := ensemble.record.dry_cut[0]:

@@ -67,7 +67,7 @@ def test_a_link_reproduces_the_view(visit):
     first = visit()
     first.choose("Direction", "Within a sector")
     first.open("Confidence")
-    first.tick("doubt about the shape")
+    first.press("Doubt Rarity of large volumes (shape)")
     first.page.mouse.move(*first.pixel(*INLAND))
     with first.redrawn():
         first.page.mouse.wheel(0, -300)

@@ -55,6 +55,7 @@ def test_whatever_was_typed_comes_back(workspace, view, h_crit, minimum, years, 
         {"volume": {"kind": "pareto"}},
         {"inputs": {"rain": {"kind": "fixed", "value": 1}}},
         {"time": 3},
+        {"sources": [{"flows_per_year": 1}]},
     ],
 )
 def test_what_no_control_could_hold_gives_the_defaults(workspace, damage):

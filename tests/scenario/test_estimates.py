@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from dashboard.layers.caption import Caption
 from emulation import InputError, Scenario
+from emulation.hazard.provenance import provenance
 from emulation.scenario.estimates import Uncertain, doubts
 from emulation.scenario.outlook import Outlook
 from tests.support import uncertain
@@ -80,6 +82,8 @@ def test_with_no_rate_of_its_own_only_the_sources_happen(small):
     source = {"name": "One", "flows_per_year": 0.1}
     scenario = Scenario().replace(time={"years": 1}, sources=[source])
     assert Outlook.of(small, scenario).counts.tolist() == [0.1]
+    attrs = provenance(Outlook.of(small, scenario), "censored", "")
+    assert Caption.of(attrs).caveat.startswith("Only the sources are mapped")
 
 
 def test_a_rate_carried_to_larger_flows_takes_in_the_doubt_about_the_shape(small):
