@@ -25,7 +25,7 @@ from emulation.hazard.forecast import Forecast
 from emulation.hazard.locating import Site, find_site
 from emulation.hazard.maps import category_layer, map_dataset
 from emulation.hazard.provenance import noted, provenance
-from emulation.scenario.factors import Factors
+from emulation.scenario.factors import KIND, VENT, Factors
 from emulation.scenario.model import Scenario
 from emulation.scenario.outlook import Outlook
 from emulation.words import capitalised, listed, percent
@@ -184,8 +184,11 @@ def _maps(
 ) -> xr.Dataset:
     main, total = _indices(variances)
     known = (variances[0] >= _LEAST_FLOWS) & (variances[1] > 0)
-    leading = np.where(known, 1.0 + variances[-len(names) :].argmax(axis=0), 0)
-    labels = [_SELDOM, *map(_label, names)]
+    # Every possible factor is listed, so that each keeps its colour whatever the scenario.
+    possible = list(dict.fromkeys([*fit.ensemble.design.inputs, VENT, KIND]))
+    places = 1.0 + np.array(list(map(possible.index, names)))
+    leading = np.where(known, places[variances[-len(names) :].argmax(axis=0)], 0)
+    labels = [_SELDOM, *map(_label, possible)]
     values = emulator.to_grid(leading)
     layers = {"leading": category_layer(values, "The input with the greatest total index", labels)}
     for key, indices in {"main_map": main, "total_map": total}.items():

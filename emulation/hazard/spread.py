@@ -30,7 +30,8 @@ def _count(usual: int, rough: bool) -> int:
 
 def chance_of(expected: Array) -> Array:
     """Of at least one, where so many are to be expected."""
-    return -np.expm1(-expected)
+    half = np.tanh(expected / 2)  # As exact as expm1, which has no SIMD on most processors.
+    return 2 * half / (1 + half)
 
 
 @compiling(fastmath=True)
@@ -121,11 +122,13 @@ class Spread:
             for draws, own in zip(self._draws, tables, strict=True)
             if draws
         ]
-        ordered = np.hstack(each) if len(each) > 1 else each[0]
-        ordered.sort(axis=1)
-        about = np.arange(*np.rint(np.multiply(_ABOUT_A_PERCENTILE, ordered.shape[1])).astype(int))
-        low, high = (np.sqrt(np.sqrt(ordered[:, at])).mean(axis=1) for at in (about, ~about))
-        return low**4, high**4
+        drawn = np.hstack(each) if len(each) > 1 else each[0]
+        first, last = (round(share * drawn.shape[1]) for share in _ABOUT_A_PERCENTILE)
+        drawn.partition(last, axis=1)
+        drawn[:, last:].partition(-last, axis=1)
+        tails = np.sort(drawn[:, :last])[:, first:], np.sort(drawn[:, -last:])[:, :-first]
+        low, high = (np.sqrt(np.sqrt(tail)).mean(axis=1) ** 4 for tail in tails)
+        return low, high
 
     @cached_property
     def _explaining(self) -> list[tuple[Draws, Array, list[Doubt]]]:

@@ -69,7 +69,7 @@ def test_sources_and_alternatives_need_no_file(visit, fit, paper):
         alternatives=[
             {"name": "As it was", "weight": 0.7},
             {
-                "name": "Alternative 2",
+                "name": "Unnamed 2",
                 "weight": 0.3,
                 "time": {"flows_per_year": 0.2},
                 "direction": sector,
@@ -87,7 +87,7 @@ def test_sources_and_alternatives_need_no_file(visit, fit, paper):
     expect(other.alert).to_have_count(0)
     other.open("Hazard")
     other.press("Remove it")
-    other.choose("Editing", f"Source 1: {NAME}")
+    other.choose("Editing", f"Source: {NAME}")
     other.press("Remove it")
     assert saved(other) == paper
 

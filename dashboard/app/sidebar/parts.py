@@ -1,5 +1,6 @@
 """The controls of sources and alternatives. Those below them edit the chosen one's flows."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -30,28 +31,32 @@ from emulation.scenario.estimates import Keys, written
 from emulation.scenario.tables import MAIN, MAX_ALTERNATIVES, MAX_SOURCES, by_input, laid_out
 from emulation.words import listed
 
+_KINDS: dict[str | int, str] = {SOURCES: "Source", ALTERNATIVES: "Alternative"}
 _ABOUT = {
     SOURCES: "A source is a further kind of event, with its own rate.",
     ALTERNATIVES: "An alternative is one of some competing views. Their weights sum to 1.",
 }
 
 
-def _new_name(word: str, among: list[Table]) -> str:
+def _new_name(among: list[Table]) -> str:
     taken = {each["name"] for each in among}
-    return next(name for n in count(len(among) + 1) if (name := f"{word} {n}") not in taken)
+    return next(name for n in count(len(among) + 1) if (name := f"Unnamed {n}") not in taken)
 
 
 def _overrides(alternative: Table) -> bool:
     return any(value != {} for key, value in alternative.items() if key not in ("name", "weight"))
 
 
-def _words(scenario: Table, at: Keys) -> str:
-    """For the menu. The numbers keep them apart while two have one name."""
-    if not at:
-        return MAIN
-    kind, number = "Source" if at[-2] == SOURCES else "View", int(at[-1]) + 1
-    within = f"View {int(at[1]) + 1}, " if at[2:] else ""
-    return f"{within}{kind} {number}: {part_at(scenario, at)['name']}"
+def _choices(scenario: Table) -> dict[Keys, str]:
+    """For the menu. Numbers keep parts apart while two have one name."""
+    found, seen = {}, Counter[str]()
+    for at, _ in every_part(scenario):
+        steps = range(2, len(at) + 1, 2)
+        named = (f"{_KINDS[at[n - 2]]}: {part_at(scenario, at[:n])['name']}" for n in steps)
+        words = " › ".join(named) or MAIN
+        seen[words] += 1
+        found[at] = f"{words} ({seen[words]})" if seen[words] > 1 else words
+    return found
 
 
 class PartsEditor(pn.viewable.Viewer):
@@ -159,7 +164,7 @@ class PartsEditor(pn.viewable.Viewer):
             scenario = put(scenario, ("time", "flows_per_year"), self._main_rate())
         leading = self._ensemble.charted[0]
         flows = laid_out({leading.name: {"kind": "fixed", "value": leading.round_value(0.7)}})
-        source = {"name": _new_name("Source", sources), "flows_per_year": 0.1, **flows}
+        source = {"name": _new_name(sources), "flows_per_year": 0.1, **flows}
         scenario = put(scenario, (*at, SOURCES), [*sources, source])
         self._store.change(scenario=scenario, editing=(*at, SOURCES, len(sources)))
 
@@ -168,7 +173,7 @@ class PartsEditor(pn.viewable.Viewer):
         every = self._scenario.get(ALTERNATIVES) or [{"name": "As it was", "weight": 1.0}]
         if len(every) >= MAX_ALTERNATIVES:
             raise InputError(f"The limit is {MAX_ALTERNATIVES} alternatives.")
-        added = {"name": _new_name("Alternative", every), "weight": round(1 / (len(every) + 1), 3)}
+        added = {"name": _new_name(every), "weight": round(1 / (len(every) + 1), 3)}
         scenario = self._scenario | {ALTERNATIVES: weighed([*every, added], len(every))}
         self._store.change(scenario=scenario, editing=(ALTERNATIVES, len(every)))
 
@@ -181,7 +186,7 @@ class PartsEditor(pn.viewable.Viewer):
 
     def _display(self, settings: Settings) -> None:
         scenario, at = settings.scenario, settings.edited
-        choices = {keys: _words(scenario, keys) for keys, _ in every_part(scenario)}
+        choices = _choices(scenario)
         stock.display(self._chosen, at, options=stock.by_words(choices), visible=len(choices) > 1)
         stock.assign(self._details, visible=bool(at))
         if not at:

@@ -111,7 +111,10 @@ class Chapter:
         rows = {}
         for data, ending in (self.places, ""), (self.zones, " (anywhere in the zone)"):
             for name, row in data.to_dataframe().iterrows() if data else ():
-                rows[f"{name}{ending}"] = (*verdict(row), row["probability"])
+                rows[f"{name}{ending}{' *' if row.get('caveat') else ''}"] = (
+                    *verdict(row),
+                    row["probability"],
+                )
         return pd.DataFrame.from_dict(rows, "index", columns=["chance", "bounds", "order"])
 
     @property

@@ -139,6 +139,8 @@ class Report:
             yield Table(cells.rename_axis(columns="Likeliest places and zones"))
         unknown = list(greatest.index[greatest.isna()])
         notes = [f"No figure, so unknown and not safe: {some(unknown)}." if unknown else ""]
+        marked = any(name.endswith(" *") for name in rows)
+        notes += ["* Part of it has no answer, so its figures are lower bounds." if marked else ""]
         notes += ["Brackets run from low to high." if len(rows) and len(each) > 1 else ""]
         if said := " ".join(filter(None, [*notes, self.chapters[0].zone_notes])):
             yield Paragraph(said, "note")
