@@ -118,8 +118,12 @@ def _rows_to_sum(
     if shift > 0:
         return start, stop
     lowest, end = level.min(), start
-    while end < stop and rows[end, CEILING] >= lowest:
-        end += 1
+    while end < stop:
+        middle = (end + stop) // 2
+        if rows[middle, CEILING] >= lowest:
+            end = middle + 1
+        else:
+            stop = middle
     return start, end
 
 

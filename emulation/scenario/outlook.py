@@ -93,8 +93,9 @@ class Members:
             given = flows.scenario.time.given
             return share_of(given.volume, flows.scenario.volume) if given else 0.0
 
-        usual = share(self.central)
-        return np.array([share(flows) / usual or 1.0 if usual else 1.0 for flows in self.each])
+        usual, own = share(self.central), np.array(list(map(share, self.each)))
+        # Flows that are not some of those that the rate was given for keep the medians' rate.
+        return np.where(own > 0, own / usual, 1.0) if usual else np.ones(len(own))
 
 
 def _member(central: Flows, numbers: dict[Keys, Uncertain], scores: Array) -> Flows:
@@ -140,7 +141,8 @@ def _flows_alone(ensemble: Ensemble, scenario: Scenario) -> Scenario:
     """With only what its members depend on, so that they outlast a new rate or threshold."""
     given = scenario.time.given
     time = Time()
-    if given and doubts((given.volume, scenario.volume)):
+    narrowed = given and share_of(given.volume, scenario.volume) < 1 - 1e-9
+    if given and (doubts(scenario.volume) or (narrowed and doubts(given.volume))):
         time = Time(given=GivenRate(flows_per_year=1, volume=given.volume))
     h_crit = scenario.h_crit if isinstance(scenario.h_crit, Uncertain) else None
     whole = tidied(ensemble, scenario).filled(Scenario.presets(ensemble)[DESIGN_RANGES])
@@ -205,7 +207,6 @@ def _origin(keys: Keys, view: Scenario, source: int | None) -> Keys:
 class Branch:
     """One alternative."""
 
-    name: str
     weight: float
     years: float | None
     streams: tuple[Stream, ...]
@@ -236,7 +237,7 @@ class Branch:
                 )
                 streams.append(Stream(key, label, scenario, members))
                 _check_threshold(ensemble, streams[-1].h_crit)
-        return cls(name, weight, view.time.years, tuple(streams), settling)
+        return cls(weight, view.time.years, tuple(streams), settling)
 
     @cached_property
     def _factors(self) -> list[float]:

@@ -145,3 +145,9 @@ SOURCE = '[[sources]]\nname = "Big"\nflows_per_year = 1\n'
 def test_a_fault_is_named(small, text, cause):
     with pytest.raises(InputError, match=cause):
         Outlook.of(small, Scenario.from_toml(text))
+
+
+def test_a_doubt_that_is_withdrawn_is_no_longer_claimed(small):
+    pareto = {"kind": "pareto", "minimum": 5e4, "shape": uncertain(0.4, 0.6, 0.9)}
+    given = Scenario().replace(volume=pareto, time={"years": 1, "flows_per_year": 10})
+    assert Outlook.of(small, given.replace(volume=pareto | {"shape": 0.6})).doubts == []
