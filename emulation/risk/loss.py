@@ -107,9 +107,12 @@ class _Exposed:
         self._lost = harm.at(self._cells)
         bounds = harm.forecast.bounded(self._lost).bounds(_BOUNDS)
         self._risk = {ending: np.append(each, np.nan) for ending, each in bounds.items()}
-        # Each point's place among the cells, or −1 if it has no answer.
-        self._place = np.where(harm.known(own), np.searchsorted(self._cells, own), -1)
+        self._place = self._places_of(own)
         self._place[np.isnan(self._risk[""][self._place])] = -1
+
+    def _places_of(self, cells: Array) -> Array:
+        """Among its own cells; or −1, where the risk is NaN."""
+        return np.where(np.isin(cells, self._cells), np.searchsorted(self._cells, cells), -1)
 
     def _under(self, zones: Sequence[Zone]) -> Ground:
         return Ground(zones, self._harm.forecast.fit.ensemble, self._harm.status)
@@ -117,7 +120,7 @@ class _Exposed:
     def worst(self, zones: Sequence[Zone | None], ending: str) -> Array:
         """The individual risk at each zone's worst cell; 0 where nothing is left of a zone."""
         ground, found = self._under([zone for zone in zones if zone]), np.zeros(len(zones))
-        risk = self._risk[ending][np.searchsorted(self._cells, ground.known.cell)]
+        risk = self._risk[ending][self._places_of(ground.known.cell)]
         found[[bool(zone) for zone in zones]] = ground.worst(risk)
         return found
 

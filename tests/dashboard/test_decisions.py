@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -218,3 +219,17 @@ def test_a_notebook_evacuates_by_name(fit):
 def test_a_wrong_command_says_why_and_writes_nothing(ghaut, fit_file, tmp_path, arguments, message):
     assert message in ghaut(*arguments.split(), fit_file, fails=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_place_with_a_population_can_be_evacuated_by_name(ghaut, fit_file):
+    Path("towns.csv").write_text("name,x,y,population\nFarm,585000,1847500,50\n")
+    ghaut("attach", fit_file, "--places", "towns.csv", "-o", "peopled.nc")
+    ghaut("risk", "peopled.nc", "--evacuate", "Farm", "-o", "risk.csv")
+    row = pd.read_csv("risk.csv", index_col="zone").loc["Farm"]
+    assert (row["exposed"], row["exposed_evacuated"]) == (50, 0)
+
+
+def test_zones_are_never_ignored(ghaut, fit_file):
+    zones = ROOT / "data/montserrat/zones.geojson"
+    arguments = "site", fit_file, "--zones", zones, "--product", "places", "-o", "x.csv"
+    assert "takes no --zones" in ghaut(*arguments, fails=True)

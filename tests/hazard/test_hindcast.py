@@ -1,5 +1,6 @@
 """The inputs that best fit a deposit."""
 
+import json
 from itertools import islice
 
 import numpy as np
@@ -130,3 +131,11 @@ def test_an_outline_may_be_several_polygons_or_a_closed_line(small, tmp_path):
     (tmp_path / "1997.geojson").write_bytes(zones_file([open_line], small.grid))
     with pytest.raises(InputError, match="no line that closes"):
         read_deposit(tmp_path / "1997.geojson", small.grid)
+
+
+def test_a_damaged_part_of_an_outline_is_not_dropped(small, tmp_path):
+    content = json.loads(zones_file([Zone.of(name, BOX) for name in "ab"], small.grid))
+    content["features"][1]["geometry"] = None
+    (tmp_path / "d.geojson").write_text(json.dumps(content))
+    with pytest.raises(InputError, match="shape 2 is empty or damaged"):
+        read_deposit(tmp_path / "d.geojson", small.grid)

@@ -77,6 +77,8 @@ def _placed(path: files.PathLike, grid: Grid) -> tuple[list[vector.Layer], Array
 def read_deposit(path: files.PathLike, grid: Grid) -> Zone:
     """All a file's polygons as one; or if it has none, what its lines enclose."""
     layers, shapes = _placed(path, grid)
+    if len(empty := np.flatnonzero(shapely.get_num_coordinates(shapes) == 0)):
+        raise InputError(f"{path}: shape {empty[0] + 1} is empty or damaged. Mend or remove it.")
     parts = shapely.get_parts(shapely.get_parts(shapes))
     dimensions = shapely.get_dimensions(parts)
     outline = shapely.union_all(parts[dimensions == 2])
