@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from benchmarks.ensembles import cones, cut_down
 from benchmarks.measure import heading, row
+from benchmarks.reference import CASES, l1_error, monte_carlo, worst_ratio
 from emulation import Ensemble, Fit, Scenario, bundled, hazard
 from emulation.grid.prediction import evaluate
 from emulation.grid.validation import Validation
 from emulation.hazard.proposals import next_runs
 from emulation.scenario.model import DESIGN_RANGES
-from tests.hazard.reference import CASES, l1_error, monte_carlo, worst_ratio
-from tests.support import cones, cut_down
 
 HAZARD_RUNS = Path(__file__).with_name("hazard_runs.nc")
 HEIGHTS = (1.0, 0.1)

@@ -9,10 +9,10 @@ import numpy as np
 import psutil
 from playwright.sync_api import Locator
 
+from benchmarks.driver import Visitor, chromium, serving
 from benchmarks.measure import median_ms, row
 from benchmarks.speed import Targets
 from emulation import Ensemble
-from tests.browser.driver import Visitor, chromium, serving
 
 DRAG = Path(__file__).with_name("drag.js").read_text()
 RETYPE = Path(__file__).with_name("retype.js").read_text()

@@ -10,6 +10,7 @@ import holoviews as hv
 import numpy as np
 import panel as pn
 
+from benchmarks.driver import MAPS, Reader, chromium
 from benchmarks.measure import row
 from dashboard import plot
 from dashboard.app.controls.custom import Slider
@@ -18,7 +19,6 @@ from dashboard.plots import maps
 from dashboard.plots.backends import BOKEH, load
 from dashboard.plots.live import Live
 from emulation import Fit, Scenario
-from tests.browser.driver import MAPS, Reader, chromium
 
 # Sets the slider, and resolves to the ms until the map has been painted with its new values.
 _CHANGE = f"""(value) => new Promise((resolve) => {{

@@ -9,11 +9,11 @@ import shapely
 
 from benchmarks.accuracy import HAZARD_RUNS, HEIGHTS, pareto_weights
 from benchmarks.browser import DRAG, threshold_slider
+from benchmarks.driver import Visitor, chromium, serving
 from benchmarks.measure import command, heading, median_ms, row, seconds
 from dashboard.export.vector import zones_file
 from emulation import Ensemble, Fit, Scenario, Zone, hazard, read_zones, risk
 from emulation.ensemble.touching import touched
-from tests.browser.driver import Visitor, chromium, serving
 
 LOSS = risk.Vulnerability(((0.1, 0.05), (1, 0.5), (3, 1)))
 BUILDINGS = 100_000

@@ -7,12 +7,12 @@ import pandas as pd
 
 from benchmarks import inference
 from benchmarks.browser import DRAG, threshold_slider
+from benchmarks.driver import Visitor, chromium, serving
 from benchmarks.measure import command, heading, median_ms, row, seconds
 from benchmarks.nested import doubtful, nested
 from dashboard.export.vector import zones_file
 from emulation import Ensemble, Fit, Scenario, hazard
 from emulation.ensemble.readers import dates
-from tests.browser.driver import Visitor, chromium, serving
 
 RATE = {"p05": 2, "p50": 6, "p95": 18}
 

@@ -11,6 +11,7 @@ from emulation import Catalogue, Ensemble, Fit, Recurrence, Zone, hazard
 from emulation.ensemble.design import Design
 from emulation.ensemble.geometry import Grid
 from emulation.ensemble.planning import sobol
+from emulation.ensemble.readers import dates
 
 SHAPE, RATE, LEAST = 0.64, 8.0, 5e4
 # Ishigami's function, with a = 7 and b = 0.1.
@@ -73,3 +74,10 @@ def ishigami(runs: int) -> Ensemble:
     design = Design(values, dict.fromkeys(values, (-np.pi, np.pi)))
     grid = Grid(np.array([0.0, 100]), np.array([0.0, 100]))
     return Ensemble(height[:, None, None] * np.ones((2, 2)), design, grid, np.arange(runs))
+
+
+def flows_table() -> str:
+    """A made-up catalogue, as CSV."""
+    flows = catalogue(1)
+    rows = zip(map(dates.describe, flows.time), flows.volume, flows.bearing, strict=True)
+    return "date,volume,bearing\n" + "".join(f"{d},{v:.0f},{b:.0f}\n" for d, v, b in rows)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.support import start
+from benchmarks.process import start
 
 
 def row(

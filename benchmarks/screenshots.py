@@ -5,11 +5,11 @@ import io
 import numpy as np
 from PIL import Image
 
-from benchmarks.inference import footprint
+from benchmarks.driver import Visitor, chromium, serving
+from benchmarks.inference import flows_table, footprint
+from benchmarks.process import ROOT
 from dashboard.export.vector import zones_file
 from emulation import Ensemble, bundled
-from tests.browser.driver import Visitor, chromium, serving
-from tests.support import ROOT, flows_table
 
 
 def save(name: str, png: bytes, width: int = 1366) -> None:

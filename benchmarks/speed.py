@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from benchmarks.measure import command, heading, median_ms, row
+from benchmarks.process import ROOT
+from benchmarks.reference import monte_carlo
 from emulation import CensoredGasp, Fit, Scenario, hazard
 from emulation.hazard.batches import KEPT
-from tests.hazard.reference import monte_carlo
-from tests.support import ROOT
 
 Targets = Mapping[str, float]
 

@@ -6,12 +6,13 @@ import param
 import pytest
 from hypothesis import settings
 
+from benchmarks.ensembles import cut_down
+from benchmarks.process import ROOT
 from dashboard import cli
 from emulation import Ensemble, Fit, Scenario, bundled
 from emulation.grid.methods import EMULATORS
 from tests.dashboard.terrain_server import serving_terrain
 from tests.ensemble.writing import Study
-from tests.support import ROOT, cut_down
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

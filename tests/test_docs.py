@@ -8,10 +8,10 @@ import shutil
 import pandas as pd
 from pypdf import PdfReader
 
-from benchmarks.inference import footprint
+from benchmarks.inference import flows_table, footprint
+from benchmarks.process import ROOT
 from dashboard.export.vector import zones_file
 from emulation import Scenario
-from tests.support import ROOT, flows_table
 
 
 def blocks(page, language):

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from tests.support import ROOT
+from benchmarks.process import ROOT
 
 ORDER = ["gasp", "ensemble", "grid", "scenario", "hazard", "risk"]
 DASHBOARD = ["assets", "terrain", "layers", "products", "plots", "export", "app", "cli", "notebook"]

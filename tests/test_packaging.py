@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import ROOT
+from benchmarks.process import ROOT
 
 PROBE = """
 import sys

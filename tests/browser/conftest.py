@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.driver import LAPTOP, Reader, Visitor, chromium, serving
+from benchmarks.driver import LAPTOP, Reader, Visitor, chromium, serving
 
 
 @pytest.fixture(scope="session")

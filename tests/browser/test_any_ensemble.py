@@ -5,11 +5,12 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from benchmarks.driver import serving
+from benchmarks.ensembles import cut_down
 from emulation import Ensemble, Fit, Scenario, hazard
-from tests.browser.driver import serving
 from tests.browser.test_map import assert_shows
 from tests.ensemble.writing import write_tiff
-from tests.support import arrivals, cut_down
+from tests.support import arrivals
 
 
 def test_every_kind_of_vent(visit, tmp_path):

@@ -7,9 +7,9 @@ import pytest
 import shapely
 from playwright.sync_api import expect
 
+from benchmarks.driver import MAPS, PHONE
 from emulation import Zone, hazard, risk
 from emulation.words import both_ways, one_in
-from tests.browser.driver import MAPS, PHONE
 
 CORNERS = (584000, 1849000), (586000, 1849400), (585000, 1847800)
 NAME = "<b>Farm"

@@ -4,13 +4,13 @@ import numpy as np
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from benchmarks.inference import footprint
+from benchmarks.ensembles import ensemble_of, planned
+from benchmarks.inference import flows_table, footprint
 from benchmarks.nested import doubtful
 from dashboard import plot
 from dashboard.export.vector import zones_file
 from dashboard.layers.caption import verdict
 from emulation import Catalogue, Fit, Recurrence, Scenario, hazard
-from tests.support import ensemble_of, flows_table, planned
 
 NAME = "<b>Collapse"
 

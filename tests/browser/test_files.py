@@ -7,11 +7,11 @@ import numpy as np
 from nbclient import NotebookClient
 from playwright.sync_api import expect
 
+from benchmarks.driver import PHONE
 from dashboard import explore, plot
 from emulation import Fit, hazard
 from emulation.ensemble.geometry import Place
 from emulation.words import both_ways
-from tests.browser.driver import PHONE
 from tests.browser.test_map import INLAND, assert_shows
 from tests.test_docs import blocks
 

@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from benchmarks.driver import serving
 from dashboard import plot
 from dashboard.layers.palette import PALETTE, indices
 from emulation import hazard
 from emulation.words import both_ways
-from tests.browser.driver import serving
 from tests.support import rgb, toy
 
 INLAND = (588500.0, 1849500.0)

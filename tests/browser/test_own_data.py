@@ -3,8 +3,8 @@ import shutil
 
 import pandas as pd
 
+from benchmarks.driver import serving
 from emulation import Fit, Scenario, hazard
-from tests.browser.driver import serving
 from tests.browser.test_map import assert_shows
 from tests.test_docs import blocks
 

@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.driver import serving
+from benchmarks.ensembles import cut_down
 from emulation import Fit, hazard
-from tests.browser.driver import serving
 from tests.browser.test_map import assert_shows
-from tests.support import cut_down
 
 OWN = """h_crit = 2.0
 volume = {{ kind = "pareto", minimum = 1e6, shape = 0.5 }}

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.driver import LAPTOP, MAPS, PHONE, SMALL, TABLET, serving
 from dashboard import plot
 from emulation import Fit, hazard
-from tests.browser.driver import LAPTOP, MAPS, PHONE, SMALL, TABLET, serving
 from tests.browser.test_map import INLAND
 from tests.support import toy
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.driver import serving
 from emulation import hazard
-from tests.browser.driver import serving
 from tests.browser.test_map import INLAND, assert_shows
 
 LOST = "The connection to Ghaut is lost"

@@ -7,13 +7,13 @@ import pytest
 import xarray as xr
 from playwright.sync_api import expect
 
+from benchmarks.driver import PLOTS, serving
+from benchmarks.ensembles import cut_down
 from dashboard.layers.caption import verdict
 from dashboard.products.comparison import PAPER_METHODS
 from emulation import Fit, Scenario, hazard
 from emulation.grid.validation import Validation
 from emulation.words import both_ways
-from tests.browser.driver import PLOTS, serving
-from tests.support import cut_down
 
 # How many lines the hazard curve and the chance over time have.
 CURVES = f"""{PLOTS}("chart").slice(0, 2).map(({{model}}) => model.renderers

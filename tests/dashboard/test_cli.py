@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from benchmarks.process import ROOT, start
 from emulation import Ensemble, Scenario
-from tests.support import ROOT, start, toy
+from tests.support import toy
 
 
 def test_predict_from_netcdf_and_from_a_table(ghaut, fit_file, held_out):

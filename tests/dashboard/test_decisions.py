@@ -13,13 +13,13 @@ import shapely
 import xarray as xr
 from PIL import Image
 
+from benchmarks.process import ROOT
 from dashboard import plot
 from dashboard.export.formats import CHART_FORMATS
 from dashboard.export.vector import zones_file
 from dashboard.products import RISKS
 from emulation import Zone, hazard, read_zones, risk
 from tests.ensemble.writing import write_shapes
-from tests.support import ROOT
 
 ZONES = ROOT / "data/montserrat/zones.geojson"
 NAMES = ["=1+1", "<b>x</b>", r"$\bad$"]

@@ -16,13 +16,13 @@ from PIL import Image
 from pypdf import PdfReader
 
 import dashboard
-from benchmarks.inference import footprint
+from benchmarks.inference import flows_table, footprint
 from benchmarks.nested import doubtful
 from dashboard.export.vector import zones_file
 from dashboard.layers.caption import verdict
 from emulation import Catalogue, Fit, Recurrence, Scenario, hazard
 from emulation.grid.validation import Validation
-from tests.support import flows_table, rgb, toy
+from tests.support import rgb, toy
 
 NAME = "=<b>Dome & {nb}"
 

@@ -7,10 +7,10 @@ import holoviews as hv
 import pytest
 import xarray as xr
 
+from benchmarks.process import ROOT
 from dashboard import plot
 from dashboard.products import CHARTS, MAPS, PRODUCTS, RISKS
 from emulation import InputError, hazard, risk
-from tests.support import ROOT
 
 # In a process of its own, so that the lists are made with it.
 NEW_PRODUCT = """

@@ -14,9 +14,9 @@ import pytest
 from bokeh.util.token import generate_jwt_token, generate_session_id
 from matplotlib import font_manager
 
+from benchmarks.driver import serving
+from benchmarks.process import ROOT
 from dashboard.export import fonts
-from tests.browser.driver import serving
-from tests.support import ROOT
 
 STIX = Path(matplotlib.get_data_path()) / "fonts/ttf/STIXGeneral.ttf"
 

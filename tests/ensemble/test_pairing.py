@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.ensembles import cones
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble import checks
 from tests.ensemble.writing import CELL, SIZES, SOUTH, WEST, Study, write_tiff
-from tests.support import cones
 
 RUNS = np.arange(24)
 

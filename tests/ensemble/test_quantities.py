@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from benchmarks.ensembles import planned
+from benchmarks.reference import l1_error
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design_table import Conventions
 from emulation.ensemble.importing import Options, import_runs
@@ -15,8 +17,7 @@ from emulation.ensemble.quantity import Quantity
 from emulation.grid.methods import METHODS
 from emulation.grid.validation import Validation
 from tests.ensemble.writing import write_ascii
-from tests.hazard.reference import l1_error
-from tests.support import ARRIVALS, DISTANCE, arrivals, planned
+from tests.support import ARRIVALS, DISTANCE, arrivals
 
 
 def sooner_than(seconds):

@@ -11,11 +11,11 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.process import ROOT
 from emulation import Ensemble, InputError, Zone, read_zones
 from emulation.ensemble.geometry import Grid
 from emulation.ensemble.touching import Touched
 from tests.ensemble.writing import write_shapes
-from tests.support import ROOT
 
 SQUARE = shapely.box(584000, 1847000, 585000, 1848000)
 ROAD = shapely.LineString([(583000, 1849000), (583000, 1852000)])

@@ -10,9 +10,9 @@ import pyogrio
 import rasterio
 import shapely
 
+from benchmarks.ensembles import cones
 from emulation.ensemble.design_table import Conventions
 from emulation.ensemble.importing import Options, import_runs
-from tests.support import cones
 
 WEST, SOUTH, CELL = 500_000, 4_000_000, 100
 SIZES = {"volume": (1e4, 3e7), "basal_friction": (8, 20)}

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from benchmarks.ensembles import cut_down
 from emulation import Fit, InputError, hazard
 from emulation.gasp import ep
 from emulation.gasp.sites import Sites
@@ -15,7 +16,7 @@ from emulation.grid.samples import Sampler
 from emulation.grid.status import Status
 from emulation.grid.tasks import Compute
 from emulation.grid.validation import Validation, wet_value_histogram
-from tests.support import cut_down, toy
+from tests.support import toy
 
 
 def test_the_papers_findings_hold(fit, held_out):

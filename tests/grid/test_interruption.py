@@ -10,9 +10,10 @@ from concurrent.futures import CancelledError
 import pytest
 from distributed import Client, LocalCluster
 
+from benchmarks.ensembles import cut_down
+from benchmarks.process import ROOT, start
 from emulation import Fit, InputError
 from emulation.grid.tasks import Compute
-from tests.support import ROOT, cut_down, start
 
 
 @pytest.fixture(scope="module")

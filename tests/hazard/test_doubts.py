@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from benchmarks.nested import doubtful, elicited, nested
+from benchmarks.reference import l1_error
 from emulation import Fit, Scenario, hazard, risk
 from emulation.hazard.provenance import provenance
 from emulation.scenario.outlook import Outlook
-from tests.hazard.reference import l1_error
 from tests.support import onset, toy, uncertain
 
 COLLAPSE = {"kind": "fixed", "value": 5e7}

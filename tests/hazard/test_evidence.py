@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.ensembles import RANGES, cones, planned
+from benchmarks.reference import l1_error, monte_carlo
 from dashboard.layers.caption import verdict
 from dashboard.products import Probability
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
@@ -17,8 +19,7 @@ from emulation.ensemble.design import Design
 from emulation.ensemble.record import Record
 from emulation.scenario.outlook import Outlook
 from tests.ensemble.writing import SIZES, Study
-from tests.hazard.reference import l1_error, monte_carlo
-from tests.support import RANGES, cones, planned, share_outside, toy
+from tests.support import share_outside, toy
 
 
 def fixed(value):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from benchmarks.reference import draws, l1_error
 from emulation import Fit, InputError, Scenario, hazard
 from emulation.ensemble.geometry import Place
 from emulation.grid.prediction import evaluate
@@ -14,7 +15,6 @@ from emulation.grid.status import Status
 from emulation.hazard.locating import find_site
 from emulation.hazard.proposals import next_runs
 from emulation.words import both_ways
-from tests.hazard.reference import draws, l1_error
 from tests.support import onset, toy
 
 

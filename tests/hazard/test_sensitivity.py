@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import shapely
 
+from benchmarks.ensembles import RANGES, cones, ensemble_of, planned
 from benchmarks.inference import ISHIGAMI, ishigami
 from emulation import Fit, Scenario, Zone, hazard
-from tests.support import RANGES, cones, ensemble_of, planned
 
 SQUARE = {"a": (0.0, 1.0), "b": (0.0, 1.0)}
 

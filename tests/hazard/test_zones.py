@@ -8,9 +8,11 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.ensembles import cut_down
+from benchmarks.process import ROOT
 from emulation import Ensemble, Fit, InputError, Scenario, Zone, hazard
 from emulation.ensemble.touching import touched
-from tests.support import DISTANCE, ROOT, arrivals, cut_down, fans, toy
+from tests.support import DISTANCE, arrivals, fans, toy
 
 SECTOR = 60  # Degrees: of the ring that each of `fans` covers.
 

@@ -5,14 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.ensembles import RANGES
+from benchmarks.reference import CASES
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design import Design
 from emulation.errors import FieldError
 from emulation.scenario.flows import Flows
 from emulation.scenario.outlook import Outlook
 from tests.ensemble.writing import write_tiff
-from tests.hazard.reference import CASES
-from tests.support import RANGES, share_outside, toy
+from tests.support import share_outside, toy
 
 
 def test_the_papers_distributions(paper):

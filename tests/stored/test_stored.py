@@ -10,13 +10,13 @@ import pytest
 import rasterio
 import xarray as xr
 
+from benchmarks.reference import l1_error
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.quantity import Quantity
 from emulation.grid.methods import EMULATORS
 from emulation.grid.tasks import Compute
 from emulation.grid.version1 import StoredKernels
-from tests.hazard.reference import l1_error
 
 V1, V2 = (Path(__file__).with_name(name) for name in ("v1", "v2"))
 

@@ -1,4 +1,4 @@
-"""Driving the dashboard in Chromium. The benchmarks use this too."""
+"""Driving the dashboard in Chromium. The tests use this too."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import start
+from benchmarks.process import start
 
 expect.set_options(timeout=60_000)
 _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]

@@ -1,6 +1,6 @@
 """The paper's Monte Carlo integral over `predict`: slow, and plainly right.
 
-It draws from scipy.stats, and shares nothing with Ghaut's events. The benchmarks use it too.
+It draws from scipy.stats, and shares nothing with Ghaut's events. The tests use it too.
 """
 
 import numpy as np
