@@ -35,7 +35,7 @@ from emulation.scenario.model import Scenario
 ELSEWHERE, ALL = "Outside the zones", "All"
 BANDS = Classes((1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1))
 NOW, EVACUATED = "", "_evacuated"  # How the names of the two cases' variables end.
-_BOUNDS = "", "_low", "_high"
+_BOUND_ENDINGS = "", "_low", "_high"
 _ALWAYS = "Individual risk is that of someone who is always there."
 _WORST = "A zone's risk is that of someone who is always at its worst cell."
 _REPLACED = "Expected loss counts every flow afresh, as if what was lost had been replaced."
@@ -105,7 +105,7 @@ class _Exposed:
         own = ensemble.grid.cells_at(exposure.x, exposure.y)
         self._cells = np.union1d(own[harm.known(own)], self._under(zones).known.cell)
         self._lost = harm.at(self._cells)
-        bounds = harm.forecast.bounded(self._lost).bounds(_BOUNDS)
+        bounds = harm.forecast.bounded(self._lost).bounds(_BOUND_ENDINGS)
         self._risk = {ending: np.append(each, np.nan) for ending, each in bounds.items()}
         self._place = self._places_of(own)
         self._place[np.isnan(self._risk[""][self._place])] = -1
@@ -163,7 +163,9 @@ class _Exposed:
         totals = np.array([count[points] @ self._own_risk[points] for points in known])
         found["average_risk"] = totals / np.where(counted > 0, counted, np.nan)
         expected = self._expected(count, known).map(lambda values: values + unknown)
-        return found | expected.bounds([f"expected_loss{each}" for each in _BOUNDS]), expected
+        return found | expected.bounds(
+            [f"expected_loss{each}" for each in _BOUND_ENDINGS]
+        ), expected
 
 
 def losses(
@@ -194,7 +196,7 @@ def losses(
         count = exposure.count * exposure.outside(emptied)
         own, expected = exposed.figures(count, [members for _, members in rows])
         left = [_left_of(zone, emptied) for zone in wanted]
-        for bound in _BOUNDS:
+        for bound in _BOUND_ENDINGS:
             worst = own[f"individual_risk{bound}"]
             worst[: len(left)] = exposed.worst(left, bound)
             worst[-1] = np.fmax.reduce(worst)

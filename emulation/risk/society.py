@@ -25,7 +25,7 @@ from emulation.scenario.model import Scenario
 _A_DECADE = np.array([1, 1.5, 2, 3, 5, 7])
 _MOST_DECADES = 7
 _MOST_LEVELS = 4
-_BOUNDS = "frequency", "low", "high"
+BOUNDS = "frequency", "low", "high"  # The variables of the curve.
 _TOGETHER = "Those present only some of the time are all present together."
 _BEYOND = "The curve ends at the last number that a run reached: more is unknown, not impossible."
 
@@ -110,9 +110,9 @@ def societal(
         raise InputError(f"There are no {exposure.noun}, so nothing is at risk.")
     harm = Harm.of(fit, scenario, method, vulnerability)
     now = _frequencies(harm, exposure, ())
-    variables = now.variables(("loss",), _BOUNDS)
+    variables = now.variables(("loss",), BOUNDS)
     if evacuate:
-        for name, after in _frequencies(harm, exposure, tuple(evacuate)).bounds(_BOUNDS).items():
+        for name, after in _frequencies(harm, exposure, tuple(evacuate)).bounds(BOUNDS).items():
             variables[name + EVACUATED] = "loss", after
             # Each is emulated on its own, but to evacuate can only lower the curve.
             variables[name] = "loss", np.fmax(variables[name][1], after)
