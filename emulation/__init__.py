@@ -1,6 +1,6 @@
 """Censored Gaussian process emulation of flow simulators, and the hazard products built on it."""
 
-# Lazy, so that `ghaut --help` need not import NumPy.
+# Lazy, so that to import one small module is not to import NumPy.
 lazy from emulation import hazard, risk
 lazy from emulation.ensemble.model import Ensemble
 lazy from emulation.ensemble.readers.zones import read_deposit, read_zones

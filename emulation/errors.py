@@ -18,7 +18,7 @@ class FieldError(InputError):
 
 
 class OverwriteError(Exception):
-    """A command's output is also its input. It is no InputError, which --skip-bad would pass."""
+    """A command's output is also its input. It is no InputError, which `skip_bad` would pass."""
 
 
 class Needed(InputError):

@@ -1,4 +1,4 @@
-"""What commands do beyond Typer's own: refuse some mistakes, and take their products' flags."""
+"""What commands do beyond Typer's own: refuse some mistakes, name flags, and take products'."""
 
 from functools import cached_property
 from typing import Any, ClassVar
@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from typer.core import TyperCommand
 
 from emulation.errors import InputError
+from emulation.keywords import Keyword, spelled_by
 lazy from dashboard import products
 lazy from dashboard.cli import flags
 lazy from emulation import files
@@ -13,8 +14,21 @@ lazy from emulation import files
 FLAGS = "product flags"
 
 
+def as_flag(keyword: Keyword) -> str:
+    """An option that one of `emulation`'s messages names, as the command line takes it."""
+    flag = f"--{keyword.name.replace('_', '-')}"
+    match keyword.value:
+        case dict(pairs):  # A flag gives one pair, so `columns` is --column.
+            return " ".join(f"{flag.removesuffix('s')} {k}={v}" for k, v in pairs.items())
+        case tuple(choices):
+            return f"{flag} {'|'.join(choices)}"
+        case str(value):
+            return f"{flag} {value}"
+    return flag
+
+
 class GuardedCommand(TyperCommand):
-    """It refuses an option that is given twice, and an output that is an input."""
+    """It refuses an option given twice, and an output that is an input. Its messages name flags."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[2]
@@ -25,7 +39,7 @@ class GuardedCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        with files.reserved(ctx.params.get("output")):
+        with files.reserved(ctx.params.get("output")), spelled_by(as_flag):
             return super().invoke(ctx)
 
 

@@ -11,6 +11,7 @@ from emulation.ensemble.model import Ensemble
 from emulation.ensemble.record import NODATA, PAIRING
 from emulation.ensemble.regrid import sides_reached
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 
 # Mispaired runs pass for dependent once in this many ensembles.
 _ODDS = 100
@@ -18,6 +19,10 @@ _LEAST_RUNS, _RUNS_AN_INPUT = 12, 2
 _MANY = 0.1
 _SURE = np.log(1e-6)
 _PASSED = WeakSet[Ensemble]()  # A Fit is copied for every frame.
+
+_NODATA_IS_DRY = Keyword("nodata_is_dry", True, "Ensemble.with_nodata_dry()")
+_NODATA_IS_MISSING = Keyword("nodata_is_missing", True, f"Ensemble.confirming({NODATA!r})")
+_TRUST_PAIRING = Keyword("trust_pairing", True, f"Ensemble.confirming({PAIRING!r})")
 
 
 def _box(cells: Array) -> Array:
@@ -48,8 +53,8 @@ def check_nodata(ensemble: Ensemble) -> None:
     if NODATA not in ensemble.record.confirmed and _nodata_looks_dry(ensemble):
         raise InputError(
             "Runs have no data where other runs flow, and few zeros, so nodata, or lying beyond a "
-            "cropped raster, probably means dry. To `ghaut import` or `ghaut fit`, give "
-            "--nodata-is-dry, or else --nodata-is-missing."
+            f"cropped raster, probably means dry. Import or fit them with {_NODATA_IS_DRY}, "
+            f"or else with {_NODATA_IS_MISSING}."
         )
 
 
@@ -104,7 +109,7 @@ def check_pairing(ensemble: Ensemble) -> None:
         return
     raise InputError(
         f"These runs' maps {fault}. Check the ids, and that no input is left out. If they are "
-        "right, give --trust-pairing to `ghaut import` or `ghaut fit`."
+        f"right, import or fit the runs with {_TRUST_PAIRING}."
     )
 
 

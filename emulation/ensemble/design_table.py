@@ -22,9 +22,11 @@ from emulation.ensemble.readers.input_units import (
 )
 from emulation.ensemble.readers.tables import Table, normalise
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 from emulation.words import some
 
 RUN = "run"
+NAMED_COLUMN = Keyword("columns", {"NAME": "COLUMN"})
 _BEARINGS = ("bearing", "azimuth", "direction_bearing", "initial_bearing", "initial_azimuth")
 _LOGARITHM = re.compile(r"^(?:log_?10|log|ln)_?|_(?:log_?10|log|ln)(?=_|$)")
 # A column with fewer different values than this share of its rows is no id, even a faulty one.
@@ -65,12 +67,14 @@ class Conventions:
         """The unit that is given for an input, if any, and how to give one."""
         familiar = about_input(name)
         if familiar.unit == "m3":
-            return self.volume_unit or "", "Give --volume-unit m3|log10|million-m3|km3."
-        if familiar.compass:
-            return self.angle_unit or "", "Give --angle-unit degrees|radians."
-        if familiar.unit == "degree":
-            return self.friction_unit or "", "Give --friction-unit degrees|radians|coefficient."
-        return "", f"Put it in {familiar.unit}."
+            keyword = Keyword("volume_unit", ("m3", "log10", "million-m3", "km3"))
+        elif familiar.compass:
+            keyword = Keyword("angle_unit", ("degrees", "radians"))
+        elif familiar.unit == "degree":
+            keyword = Keyword("friction_unit", ("degrees", "radians", "coefficient"))
+        else:
+            return "", f"Put it in {familiar.unit}."
+        return getattr(self, keyword.name) or "", f"Give {keyword}."
 
 
 @dataclass(frozen=True)
@@ -175,14 +179,16 @@ def _bearings(values: Array, heading: str, source: str, angles: str | None) -> t
     if stated is None and _heading_parts(heading, DIRECTION)[0] in _BEARINGS:
         stated = BEARING
     if stated and angles and stated != angles:
-        raise InputError(f"{source}: {heading!r} says {stated}, but --angles says {angles}.")
+        raise InputError(
+            f"{source}: {heading!r} says {stated}, but {Keyword('angles')} says {angles}."
+        )
     if (stated or angles) == BEARING:
         return values % 360, "bearings from grid north"
     if (stated or angles) == FROM_EAST:
         return as_bearings(values), "counter-clockwise from east, now bearings from grid north"
     raise InputError(
         f"{source}: {heading!r} could be a compass bearing or an angle counter-clockwise from "
-        "east. Give --angles bearing or --angles ccw-from-east."
+        f"east. Give {Keyword('angles', BEARING)} or {Keyword('angles', FROM_EAST)}."
     )
 
 
@@ -224,7 +230,7 @@ def _columns(table: Table, named: Mapping[str, str], optional: Collection[str]) 
         if column is not None:
             columns[name] = column
     if not columns.keys() - {RUN}:
-        raise InputError(f"{table.name} has no input that is known. Give --column NAME=COLUMN.")
+        raise InputError(f"{table.name} has no input that is known. Give {NAMED_COLUMN}.")
     return columns
 
 
@@ -256,7 +262,7 @@ def _read_table(path: files.PathLike, conventions: Conventions, known: Collectio
         example = next(iter(conventions.columns.values()), VOLUME)
         raise InputError(
             f"{name} has no header with a column named {example}, or the like. "
-            "Name its inputs with --column NAME=COLUMN."
+            f"Name its inputs with {NAMED_COLUMN}."
         )
     return table
 

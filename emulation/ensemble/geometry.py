@@ -17,6 +17,7 @@ from emulation.arrays import Array
 from emulation.ensemble.limits import check_cells
 from emulation.ensemble.zones import Zone
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 
 LEAST_CELL = 0.1
 
@@ -124,7 +125,7 @@ class Grid:
         if self.crs is None:
             raise InputError(
                 "This ensemble has no CRS, so longitude and latitude cannot be used. "
-                "Import it again with --crs."
+                f"Import it again with {Keyword('crs')}."
             )
         return pyproj.Transformer.from_crs("EPSG:4326", self.crs, always_xy=True)
 

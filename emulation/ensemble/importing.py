@@ -11,7 +11,13 @@ from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble import checks
 from emulation.ensemble.design import Design
-from emulation.ensemble.design_table import Conventions, canonically_named, read_design, run_labels
+from emulation.ensemble.design_table import (
+    NAMED_COLUMN,
+    Conventions,
+    canonically_named,
+    read_design,
+    run_labels,
+)
 from emulation.ensemble.familiar import DEPTH, VOLUME, about_input
 from emulation.ensemble.geometry import LEAST_CELL, Grid, Landmarks, parse_crs, same_crs
 from emulation.ensemble.limits import check_size
@@ -25,15 +31,18 @@ from emulation.ensemble.record import NODATA, PAIRING, Record
 from emulation.ensemble.regrid import common_grid, is_dry_beyond, resample
 from emulation.ensemble.units import tidy
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 from emulation.words import some
 
 _KEPT_BYTES = 1_000_000_000
-_DRY_DEPTH = 0.005
+_DRY_DEPTH = 0.005  # m
+_DRY = Keyword("dry")
+_SKIP_BAD = Keyword("skip_bad", True)
 
 
 @dataclass(frozen=True)
 class Options:
-    """The options of `ghaut import` that are not about the table's columns."""
+    """The options of an import that are not about the table's columns."""
 
     crs: str | None = None
     dry: float | None = None
@@ -59,7 +68,9 @@ class Options:
                 f"The cell size must be {LEAST_CELL} m or more; got {self.cell_size:g}."
             )
         if self.nodata_is_dry and self.nodata_is_missing:
-            raise InputError("Give --nodata-is-dry or --nodata-is-missing, not both.")
+            raise InputError(
+                f"Give {Keyword('nodata_is_dry')} or {Keyword('nodata_is_missing')}, not both."
+            )
 
     @property
     def confirmed(self) -> frozenset[str]:
@@ -90,7 +101,7 @@ def _dry_cut(options: Options, quantity: Quantity) -> float:
     if options.dry is None:
         return _DRY_DEPTH if quantity.name == DEPTH else 0.0
     if quantity.less_is_worse and options.dry:
-        raise InputError("Where less is worse, --dry would erase the worst values. Leave it out.")
+        raise InputError(f"Where less is worse, {_DRY} would erase the worst values. Leave it out.")
     most = 10 if quantity.name == DEPTH else quantity.most
     if not 0 <= options.dry < most:
         raise InputError(
@@ -146,7 +157,7 @@ class _Survey:
         if survey.problems and not options.skip_bad:
             raise InputError(
                 f"Cannot use {len(survey.problems)} of {len(matched)} runs: "
-                f"{some(survey.problems)}. Give --skip-bad to import the rest."
+                f"{some(survey.problems)}. Give {_SKIP_BAD} to import the rest."
             )
         return survey
 
@@ -173,7 +184,7 @@ def _notes(ensemble: Ensemble, survey: _Survey) -> list[str]:
     if greatest > least:
         notes.append(
             f"Films under TITAN2D's negligible height, V^(1/3) / 10⁴, became zero: that is "
-            f"{least:.2g} to {greatest:.2g} m. --dry sets one cut for all."
+            f"{least:.2g} to {greatest:.2g} m. {_DRY} sets one cut for all."
         )
     elif least:
         notes.append(f"Values under {quantity.format(least)} became zero.")
@@ -190,7 +201,7 @@ def _notes(ensemble: Ensemble, survey: _Survey) -> list[str]:
     if dry := [run for run, values in pairs if not (values > 0).any()]:
         notes.append(
             f"Wholly dry, and taken as real zeros: run {some(dry)}. If one failed, remove its "
-            "file and give --skip-bad."
+            f"file and give {_SKIP_BAD}."
         )
     if ensemble.runs_leaving:
         notes.append(
@@ -224,8 +235,7 @@ def import_runs(
     matched, notes = pairing.results, [*table.notes, pairing.describe()]
     if unused := [repr(each) for each in table.unused if each != pairing.heading]:
         notes.append(
-            f"Not used, though they vary: {some(unused)}. "
-            "To emulate one, give --column NAME=COLUMN."
+            f"Not used, though they vary: {some(unused)}. To emulate one, give {NAMED_COLUMN}."
         )
     if spare := sorted(set(results.names) - set(matched.values())):
         notes.append(f"Not in the table, so left out: {some(spare)}.")
@@ -234,7 +244,7 @@ def import_runs(
     grids = survey.grids.values()
     grid = replace(options.grid_for(grids), crs=_crs(grids, options))
     if not any(map(grid.overlaps, grids)):
-        raise InputError("The runs lie wholly outside the grid given by --like.")
+        raise InputError(f"The runs lie wholly outside the grid given by {Keyword('like')}.")
     check_size(len(grids), grid.x.size * grid.y.size)
     output = np.empty((len(grids), *grid.shape), np.float32)
     for values, run in zip(output, survey.grids, strict=True):

@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from emulation.ensemble.design_table import DesignTable, IdColumn
+from emulation.ensemble.design_table import RUN, DesignTable, IdColumn
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 
 Found = list[list[str]]  # For each row, the results that have its id.
+_ID_COLUMN = Keyword("columns", {RUN: "COLUMN"})
+_FIRST_ID = Keyword("first_id")
 
 
 def _numbers(name: str) -> list[int]:
@@ -87,12 +90,12 @@ def _best(attempts: list[_Attempt]) -> _Attempt:
         if other.merit == best.merit and other.found != best.found:
             raise InputError(
                 f"The columns {best.column.heading!r} and {other.column.heading!r} could each be "
-                "the runs' ids, and pair them differently. Choose with --column run=COLUMN."
+                f"the runs' ids, and pair them differently. Choose with {_ID_COLUMN}."
             )
     if best.shifted > _count(best.found):
         raise InputError(
             f"The ids under {best.column.heading!r} match more results when they are all moved by "
-            "one, so every run may be off by one. Give --first-id: the number of the result that "
+            f"one, so every run may be off by one. Give {_FIRST_ID}: the number of the result that "
             "belongs to the lowest id."
         )
     return best
@@ -103,7 +106,7 @@ def _by_position(rows: int, results: _Results, first_id: int | None) -> _Attempt
         if (0 in results.numbered) == (rows in results.numbered):
             raise InputError(
                 "The table has no run ids, and the results' names do not show whether its first "
-                "row is run 0 or run 1. Give --first-id."
+                f"row is run 0 or run 1. Give {_FIRST_ID}."
             )
         first_id = int(0 not in results.numbered)
     numbers = range(first_id, first_id + rows)
@@ -140,7 +143,7 @@ def match(
         raise InputError(
             f"The column {doubted[0].heading!r} could be the runs' ids, but values such as "
             f"{doubted[0].values[0][:40]!r} do not match names such as {names[0]}. Name the ids "
-            "with --column run=COLUMN, or give --first-id: the number of the first run's result."
+            f"with {_ID_COLUMN}, or give {_FIRST_ID}: the number of the first run's result."
         )
     else:
         chosen = _by_position(rows, results, first)
@@ -150,7 +153,7 @@ def match(
         if len(found) > 1:
             raise InputError(
                 f"Run {run} has several files, such as {found[0]} and {found[1]}. "
-                "Choose with --pattern."
+                f"Choose with {Keyword('pattern')}."
             )
     paired = {run: found[0] if found else None for run, found in pairs.items()}
     return Pairing(paired, chosen.column.heading if likely else None)

@@ -22,6 +22,7 @@ from emulation.ensemble.readers import netcdf
 from emulation.ensemble.record import NODATA, Record
 from emulation.ensemble.regrid import sides_reached
 from emulation.errors import FieldError, InputError
+from emulation.keywords import Keyword
 
 _TERRAIN = "terrain_elevation"
 _ABOUT = ("title", "source", "comment", "history")
@@ -189,7 +190,7 @@ class Ensemble:
                 f"{quantity.format(h_crit)} is under {quantity.format(cut)}, below which these "
                 "runs were made dry. Raise it"
             )
-            message = f"An h_crit of {cause}, or import them with a lower --dry."
+            message = f"An h_crit of {cause}, or import them with a lower {Keyword('dry')}."
             raise FieldError(message, ("h_crit",), f"{cause}.")
 
     @cached_property

@@ -3,6 +3,7 @@
 import numpy as np
 
 from emulation.ensemble.model import Ensemble
+from emulation.keywords import Keyword
 from emulation.words import capitalised
 
 
@@ -17,7 +18,7 @@ def describe(ensemble: Ensemble) -> list[str]:
         + (
             f"in {grid.crs.name}."
             if grid.crs
-            else "with no CRS (give --crs to place it on the Earth)."
+            else f"with no CRS (give {Keyword('crs')} to place it on the Earth)."
         )
     ]
     for name, values in design.values.items():

@@ -98,7 +98,7 @@ def test_a_table_without_ids_counts_from_where_the_files_do(folder, tmp_path):
     pd.DataFrame({"volume": 1e5 * 2 ** np.arange(6)}).to_csv(tmp_path / "design.csv", index=False)
     assert folder()[0].run_ids.tolist() == list(range(6))
     (tmp_path / "runs/pileheightrecord.000000").unlink()
-    with pytest.raises(InputError, match="--first-id"):
+    with pytest.raises(InputError, match="first_id"):
         folder(skip_bad=True)
     assert folder(skip_bad=True, first_id=0)[0].design.values["volume"][0] == 2e5
 
@@ -122,7 +122,7 @@ def test_a_table_without_ids_counts_from_where_the_files_do(folder, tmp_path):
 )
 def test_a_bad_run_is_named_and_can_be_skipped(folder, tmp_path, damage, message):
     damage(tmp_path / "runs/pileheightrecord.000003")
-    with pytest.raises(InputError, match=f"run 3 .*{message}.*--skip-bad"):
+    with pytest.raises(InputError, match=f"run 3 .*{message}.*skip_bad"):
         folder()
     ensemble, notes = folder(skip_bad=True)
     assert sorted(ensemble.run_ids) == [0, 1, 2, 4, 5]
@@ -156,7 +156,7 @@ def test_the_fringe_becomes_zero_and_nodata_is_never_guessed_to_be_dry(folder, t
         write_ascii(
             tmp_path / f"runs/{run}.asc", np.where(np.arange(16).reshape(2, 8) <= run, 1.0, np.nan)
         )
-    with pytest.raises(InputError, match="--nodata-is-dry"):
+    with pytest.raises(InputError, match="nodata_is_dry"):
         folder()
     assert folder(nodata_is_dry=True)[0].wet_runs[0].tolist() == [6, 5, 4, 3, 2, 1, 0, 0]
     for run in range(6):

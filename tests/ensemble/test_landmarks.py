@@ -83,7 +83,7 @@ def test_a_typed_point(montserrat, text):
         ("name,lat,lon\na,16°72',-62", "line 2: .* degrees, minutes and seconds"),
         ("lat,lon,label_only\n16,-62,no", "needs a column of names"),
         ("name,lat,lon\na,,", "No row"),
-        ("name,lat,lon\nŁódź,16.7,-62.2".encode("cp1250"), "not UTF-8.*--encoding"),
+        ("name,lat,lon\nŁódź,16.7,-62.2".encode("cp1250"), "not UTF-8.*`encoding`"),
     ],
 )
 def test_a_bad_table_is_named(montserrat, text, message):

@@ -27,7 +27,7 @@ def test_nodata_that_may_be_dry_is_refused_until_it_is_explained(study, spoil):
     else:
         small = study.table["volume"].idxmin()
         written = np.where(np.arange(24)[:, None, None] == small, written, study.depths)
-    with pytest.raises(InputError, match="--nodata-is-dry"):
+    with pytest.raises(InputError, match="nodata_is_dry"):
         study.write(depths=written).imported()
     study.assert_whole(study.imported(nodata_is_dry=True))
     kept = study.imported(nodata_is_missing=True)
@@ -66,7 +66,7 @@ def test_a_flow_that_stays_within_its_raster_is_dry_beyond_it(study):
 def test_rasters_that_are_cropped_to_their_flow(study):
     like = study.write("{}.asc").imported().grid
     crop(study, margin=0)
-    with pytest.raises(InputError, match=r"cropped.*--nodata-is-dry"):
+    with pytest.raises(InputError, match=r"cropped.*nodata_is_dry"):
         study.imported(like=like)
     study.assert_whole(study.imported(like=like, nodata_is_dry=True))
 

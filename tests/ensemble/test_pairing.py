@@ -36,7 +36,7 @@ def test_the_ids_are_found_under_any_heading(study, heading, ids):
 def test_a_row_counter_does_not_displace_the_ids(study):
     table = study.write().table.assign(**{"Sim ID": RUNS}).sort_values("volume")
     study.assert_whole(study.imported(table.assign(**{"No.": RUNS})))
-    with pytest.raises(InputError, match=r"'a' and 'b' could each.*--column run"):
+    with pytest.raises(InputError, match=r"'a' and 'b' could each.*columns="):
         study.imported(table.rename(columns={"Sim ID": "a"}).assign(b=RUNS))
     study.assert_whole(study.imported(table.assign(run=RUNS), columns={"run": "Sim ID"}))
 
@@ -81,7 +81,7 @@ def test_one_band_a_run(study, labelled, first):
 
 def test_maps_that_ignore_their_inputs_are_refused_on_every_path(study, ghaut):
     shuffled = study.table.sample(frac=1, random_state=0)
-    with pytest.raises(InputError, match=r"do not depend on the inputs.*--trust-pairing"):
+    with pytest.raises(InputError, match=r"do not depend on the inputs.*trust_pairing"):
         study.write().imported(shuffled)
     study.imported(shuffled, trust_pairing=True).save("trusted.nc")
     assert Fit.open("trusted.nc").has("count")

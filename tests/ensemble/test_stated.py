@@ -72,7 +72,7 @@ def test_a_bands_unit_names_another_quantitys(study):
         study.write("h{}.tif", units="kPa").imported()
     assert study.imported(quantity="pressure").quantity == Quantity("pressure", "kPa")
     study.assert_whole(study.imported(quantity="pressure", unit="Pa"), study.depths * 1000)
-    with pytest.raises(InputError, match="Give --quantity"):
+    with pytest.raises(InputError, match="Give `quantity`"):
         study.imported(unit="kPa")
 
 
@@ -93,7 +93,7 @@ def test_an_ascii_grid_with_decimal_commas_but_not_with_a_stray_word(study):
 
 @pytest.mark.parametrize("crs", ['LOCAL_CS["site",UNIT["metre",1]]', "EPSG:4326"])
 def test_a_given_crs_replaces_one_of_no_use(study, crs):
-    with pytest.raises(InputError, match="give --crs"):
+    with pytest.raises(InputError, match="give `crs`"):
         study.write("h{}.tif", crs=crs).imported()
     assert study.imported(crs="EPSG:32633").grid.crs == UTM33
 

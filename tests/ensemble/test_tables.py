@@ -104,7 +104,7 @@ def test_a_headings_convention_is_used(read, heading, bearing):
     if bearing:
         assert read(text).design.values["direction"] == [bearing]
     else:
-        with pytest.raises(InputError, match="--angle"):
+        with pytest.raises(InputError, match="Give angle"):
             read(text)
 
 
@@ -139,17 +139,17 @@ def test_the_workflows_input_list(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("bearing", "direction"), "--angles"),
-        (CLEAN.replace("250000", "5.4").replace("3000000", "6.5"), "--volume-unit"),
+        (CLEAN.replace("bearing", "direction"), "angles="),
+        (CLEAN.replace("250000", "5.4").replace("3000000", "6.5"), "volume_unit"),
         (CLEAN.replace("volume", "log_volume"), "does not say its base"),
-        (CLEAN.replace("volume", "volume (acre-ft)"), "cannot be converted.*--volume-unit"),
-        (CLEAN.replace("10.25", "0.2").replace("350", "6.1"), "--angle-unit"),
-        (CLEAN.replace("12.5", "0.22").replace("8.125", "0.14"), "--friction-unit"),
+        (CLEAN.replace("volume", "volume (acre-ft)"), "cannot be converted.*volume_unit"),
+        (CLEAN.replace("10.25", "0.2").replace("350", "6.1"), "angle_unit"),
+        (CLEAN.replace("12.5", "0.22").replace("8.125", "0.14"), "friction_unit"),
         (CLEAN.replace("12.5", "").replace(",", " "), "line 2: there are fewer values"),
         (CLEAN.replace("12.5", ""), "line 2: bed_friction '' is empty"),
         (CLEAN.replace("12.5", "n/a"), "line 2: .* is not a number"),
         (CLEAN.replace("12.5", "12,5"), "line 2: there are more values"),
-        (f"Soufrière\n{CLEAN}".encode("cp1252"), "--encoding"),
+        (f"Soufrière\n{CLEAN}".encode("cp1252"), "`encoding`"),
         (CLEAN.replace("bearing", "Vol"), "name the same thing"),
         (CLEAN.replace("3000000", "-3000000").replace("250000", "9e9"), "volume must be between"),
         ("run;volume\n0;250.000\n1;300.000\n", "thousands separator"),

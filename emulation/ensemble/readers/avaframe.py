@@ -5,6 +5,7 @@ from pathlib import Path
 
 from emulation.ensemble.quantity import Quantity
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 
 _RESULTS = {"pft": Quantity(), "ppr": Quantity("pressure", "kPa"), "pfv": Quantity("speed", "m/s")}
 
@@ -32,6 +33,8 @@ def choose(paths: list[Path], wanted: Quantity | None) -> tuple[Quantity, list[P
         (chosen,) = held.values()
     else:
         nouns = " and ".join(sorted(quantity.noun for quantity in held.values()))
-        raise InputError(f"These AvaFrame results hold {nouns}. Choose one with --quantity.")
+        raise InputError(
+            f"These AvaFrame results hold {nouns}. Choose one with {Keyword('quantity')}."
+        )
     named = replace(wanted, unit=wanted.unit or chosen.unit) if wanted else chosen
     return named, [path for path in paths if _held(path) == chosen]

@@ -15,6 +15,7 @@ from emulation.ensemble.readers import avaframe, results, titan2d
 from emulation.ensemble.readers.raster import Raster
 from emulation.ensemble.regrid import resample
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,14 @@ class Folder:
             quantity, paths = avaframe.choose(paths, reading.quantity)
             reading = replace(reading, unit=avaframe.unit_of(paths[0]))
         elif reading.unit and not (reading.quantity or units.factor(reading.unit, quantity.unit)):
-            raise InputError(f"{reading.unit} is no unit of depth. Give --quantity too.")
+            raise InputError(f"{reading.unit} is no unit of depth. Give {Keyword('quantity')} too.")
         bands = results.read_bands(root / paths[0]) if len(paths) == 1 or not quantity.unit else []
         if not quantity.unit:
             quantity = replace(quantity, unit=units.tidy(bands[0].unit))
         if not quantity.unit:
             raise InputError(
-                f"Give the unit of {quantity.noun} with --unit; 1 means that it has none."
+                f"Give the unit of {quantity.noun} with {Keyword('unit')}; "
+                "1 means that it has none."
             )
         if len(paths) > 1 or len(bands) == 1:
             return cls(root, quantity, reading, {path.as_posix(): root / path for path in paths})
@@ -111,9 +113,8 @@ class Folder:
                 values = _with_never_as_zero(values, marked=bool((np.isposinf(values) | dry).any()))
             values = np.where(dry, np.float32(0), values)
             if np.isnan(values).all():
-                raise InputError(
-                    "it has no data in any cell; if that is dry, give --nodata-is-dry."
-                )
+                remedy = Keyword("nodata_is_dry", True)
+                raise InputError(f"it has no data in any cell; if that is dry, give {remedy}.")
         return replace(raster, values=values)
 
     def terrain(self, grid: Grid) -> tuple[Array | None, list[str]]:

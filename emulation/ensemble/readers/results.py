@@ -17,6 +17,7 @@ from emulation.ensemble.quantity import Quantity
 from emulation.ensemble.readers import esri, gdal, titan2d
 from emulation.ensemble.readers.raster import Raster
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 
 MAX_BYTES = 200_000_000
 _MOST_ENTRIES = 1_000_000
@@ -119,7 +120,8 @@ def placed(raster: Raster, *, crs_given: bool = False) -> Raster:
         crs = parse_crs(raster.crs) if raster.crs else None
     except InputError as error:
         if not crs_given:
-            raise InputError(f"{error} If its coordinates are metres, give --crs.") from error
+            remedy = f"If its coordinates are metres, give {Keyword('crs')}."
+            raise InputError(f"{error} {remedy}") from error
     raster.grid.check_metres()
     return replace(raster, grid=replace(raster.grid, crs=crs))
 

@@ -17,11 +17,11 @@ from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble.units import is_unit
 from emulation.errors import InputError
+from emulation.keywords import Keyword
 
 MAX_ROWS = 250_000
 PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，＋－−–", "0123456789.,+---")
 _HEADER_WITHIN = 30
-_REMEDY = "Save it as UTF-8 (in Excel, CSV UTF-8), or give its --encoding, such as cp1252."
 _WORD = re.compile(r"\w")
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 # No locale reads these another way. Nearly every number is one, and they are quick to tell.
@@ -229,7 +229,11 @@ def _splittings(
     if zipfile.is_zipfile(io.BytesIO(content)):
         yield from ((None, rows) for rows in _sheets(content, name))
         return
-    text = files.decode(content, name, encoding, remedy=_REMEDY)
+    remedy = (
+        f"Save it as UTF-8 (in Excel, CSV UTF-8), or give its {Keyword('encoding')}, "
+        "such as cp1252."
+    )
+    text = files.decode(content, name, encoding, remedy)
     for separator in filter(text.__contains__, ("\t", ";", ",", "|", " ", "")):
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator or "\x1f", skipinitialspace=True
