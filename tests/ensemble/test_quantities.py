@@ -144,7 +144,7 @@ def test_avaframe_imports_as_it_was_written_and_maps_pressure(ghaut, outside, tm
     command = ["import", "allConfigurations.csv", "peakFiles", "-o", "e.nc"]
     command += [f"--column={name}={name}" for name in ("relTh", "muvoellmy", "xsivoellmy")]
     assert "Choose one with --quantity" in ghaut(*command, fails=True)
-    for options in ["--pattern", "*_ppr.tif"], ["--quantity", "pressure", "`unit`", "kPa"]:
+    for options in ["--pattern", "*_ppr.tif"], ["--quantity", "pressure", "--unit", "kPa"]:
         ghaut(*command, *options)
         ensemble = Ensemble.open("e.nc")
         assert (len(ensemble), ensemble.quantity) == (72, Quantity("pressure", "kPa"))

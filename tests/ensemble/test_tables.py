@@ -182,7 +182,7 @@ def test_gu_and_berger(outside):
     path = outside / "gu_berger_design.csv"
     given, plain = {"angles": "ccw-from-east"}, pd.read_csv(path)
     for option, value in ("volume_unit", "log10"), ("angle_unit", "radians"):
-        with pytest.raises(InputError, match=f"--{option.replace('_', '-')}"):
+        with pytest.raises(InputError, match=f"Give {option}="):
             read_design(path, Conventions(**given))
         given[option] = value
     design = read_design(path, Conventions(**given)).design
