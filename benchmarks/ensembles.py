@@ -17,10 +17,13 @@ type Ranges = dict[str, tuple[float, float]]
 RANGES = {"volume": (1e4, 1e8), "basal_friction": (8.0, 24.0), "direction": (0.0, 360.0)}
 
 
-def cone(runs: int, side: int) -> Ensemble:
-    """A made-up volcano with seven valleys. Runout grows with volume and falls with friction."""
+def cone(runs: int, side: int, radius: float = 6000) -> Ensemble:
+    """A made-up volcano with seven valleys, mapped to a `radius` in metres from its vent.
+
+    Runout grows with volume and falls with friction.
+    """
     table = space_filling(RANGES, runs, seed=7).rename(columns={"bearing": "direction"})
-    axis = np.linspace(-6000, 6000, side)
+    axis = np.linspace(-radius, radius, side)
     east, north = np.meshgrid(axis, axis)
     distance, bearing = np.hypot(east, north), np.arctan2(east, north)
     valleys = 1 + 0.35 * np.cos(7 * bearing + distance / 1500)
@@ -46,9 +49,10 @@ def cone(runs: int, side: int) -> Ensemble:
 def refined(ensemble: Ensemble, times: float) -> Ensemble:
     """The same runs, interpolated to `times` as many cells."""
     height = np.array([zoom(run, times**0.5, order=1) for run in ensemble.output])
+    height[height < 0.005] = 0
     old, (_, rows, columns) = ensemble.grid, height.shape
     grid = Grid(np.linspace(*old.x[[0, -1]], columns), np.linspace(*old.y[[0, -1]], rows), old.crs)
-    return replace(ensemble, output=np.where(height < 0.005, 0, height), grid=grid)
+    return replace(ensemble, output=height, grid=grid)
 
 
 def cut_down(ensemble: Ensemble, runs: int, step: int) -> Ensemble:

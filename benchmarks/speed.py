@@ -13,7 +13,7 @@ from benchmarks.measure import command, heading, median_ms, row
 from benchmarks.process import ROOT
 from benchmarks.reference import monte_carlo
 from emulation import CensoredGasp, Fit, Scenario, hazard
-from emulation.hazard.batches import KEPT
+from emulation.hazard.predictions import KEPT
 
 Targets = Mapping[str, float]
 

@@ -6,35 +6,26 @@ EP's, and variance σ²v + (w·s)², which is close to EP's.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple, Protocol
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import LinAlgError
 
 from emulation.arrays import Array
 from emulation.gasp import ep
-from emulation.gasp.kernels import Placed
-from emulation.gasp.lapack import invert_cholesky, multiply_lower
+from emulation.gasp.lapack import multiply_lower
 from emulation.gasp.latent import Normal
 from emulation.gasp.sites import Sites, uncensored_sd
+from emulation.grid.kriging import ClassKernel, Kriging
 
 # A dry run this many sd below zero gets no site. At 3 there are thrice as many, and no gain.
 MARGIN = 2.0
 _TOLERANCE = 0.1
 # Cells are predicted in tiles of this many, which a map's inner loop takes at once.
 TILE = 32
-
-
-class ClassKernel(Protocol):
-    """Over unit inputs. A fit stores its `name` and `theta`."""
-
-    name: str
-    theta: Array
-    nugget: float
-
-    def place(self, x: Array, dtype: type = np.float64) -> Placed: ...
-    def correlation(self, a: Array, b: Array) -> Array: ...
+# A latent whose mean is this many sd below zero is taken to be dry: 1 in 10⁹.
+SURELY_DRY = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,43 +72,29 @@ class Terms(NamedTuple):
         return self.tiled[:, 1].reshape(len(self.tiled), -1)[:, : self.cells]
 
 
-def _between(kernel: ClassKernel, a: Placed, b: Placed) -> Array:
-    covariance = kernel.correlation(a.coordinates, b.coordinates)
-    covariance += a.trend @ b.trend.T
-    return covariance
-
-
-def _covariance(kernel: ClassKernel, x: Array) -> Array:
-    runs = kernel.place(x)
-    return _between(kernel, runs, runs) + kernel.nugget * np.eye(len(x))
-
-
-def _inverse_factor(covariance: Array) -> Array:
-    factor = covariance.copy()
-    if not invert_cholesky(factor):
-        raise LinAlgError("The runs' covariance is not positive definite.")
-    return np.tril(factor)
-
-
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """m and s (cells, runs) and σ (cells,) of cells that share a kernel."""
+    """m and s (cells, runs) and σ (cells,) of cells that share a kernel.
 
-    kernel: ClassKernel
-    x: Array
+    Those that are `sparing` of memory keep no whitened copy of m and s between predictions.
+    """
+
+    kriging: Kriging
     mean: Array
     spread: Array
     sd: Array
+    sparing: bool = False
 
     @classmethod
     def fit(cls, kernel: ClassKernel, sample: Sample) -> Cells:
         """σ is NaN at a cell whose arithmetic fails."""
-        covariance = _covariance(kernel, sample.x)
+        kriging = Kriging(kernel, sample.x)
+        covariance = kriging.covariance()
         y = sample.y / kernel.place(sample.x).amplitude
         mean, spread, sd = y.copy(), np.zeros_like(y), np.full(len(y), np.nan)
         whole = (sample.role == ep.EXACT).all(axis=1)
         if whole.any():
-            white = y[whole] @ _inverse_factor(covariance).T
+            white = y[whole] @ kriging.inverse_factor().T
             sd[whole] = uncensored_sd(len(sample.x), (white**2).sum(axis=1))
         for cell in np.flatnonzero(~whole):
             sites = Sites.empty(len(sample.x))
@@ -131,16 +108,12 @@ class Cells:
             sd[cell] = sites.sd
         # A normal's tail would give a small flow a chance of reaching every cell of the map.
         spread = np.where(sample.role == ep.CENSORED, spread * sample.nearness, spread)
-        arrays = sample.unit * mean, sample.unit * spread, sample.unit[:, 0] * sd
-        return cls(kernel, sample.x, *(array.astype(np.float32) for array in arrays))
+        single = partial(np.asarray, dtype=np.float32)
+        unit = sample.unit
+        return cls(kriging, single(unit * mean), single(unit * spread), single(unit[:, 0] * sd))
 
     def __len__(self) -> int:
         return len(self.sd)
-
-    @cached_property
-    def _factor(self) -> Array:
-        """L⁻¹, where K = LLᵀ. Single precision halves the cost of every product."""
-        return _inverse_factor(_covariance(self.kernel, self.x)).astype(np.float32)
 
     @cached_property
     def tiles(self) -> Array:
@@ -148,47 +121,35 @@ class Cells:
         count = -(-len(self) // TILE)
         return np.minimum(np.arange(count * TILE), len(self) - 1).reshape(count, TILE)
 
-    @cached_property
-    def _white(self) -> Array:
-        """L⁻¹m and L⁻¹s, side by side."""
+    def _whitened(self) -> Array:
         rows = self.tiles.ravel()
         white = np.ascontiguousarray(np.vstack([self.mean[rows], self.spread[rows]]).T)
-        multiply_lower(self._factor, white)
+        multiply_lower(self.kriging.whitener, white)
         return white
 
+    _kept_white = cached_property(_whitened)
+
+    @property
+    def _white(self) -> Array:
+        """L⁻¹m and L⁻¹s, side by side."""
+        return self._whitened() if self.sparing else self._kept_white
+
     def select(self, cells: Array | slice) -> Cells:
-        """Some of the cells, without factorising again."""
-        some = replace(self, mean=self.mean[cells], spread=self.spread[cells], sd=self.sd[cells])
-        return some.factorised_as(self)
-
-    def factorised_as(self, other: Cells) -> Cells:
-        """These cells, sharing the factor of others that have the same kernel and runs."""
-        vars(self)["_factor"] = other._factor
-        return self
-
-    @cached_property
-    def _runs(self) -> Placed:
-        return self.kernel.place(self.x, np.float32)
-
-    def _project(self, points: Array) -> tuple[Placed, Array]:
-        """The points, and L⁻¹k(x) as (runs, points)."""
-        placed = self.kernel.place(points, np.float32)
-        projected = _between(self.kernel, self._runs, placed)
-        multiply_lower(self._factor, projected)
-        return placed, projected
+        """Some of the cells."""
+        return replace(self, mean=self.mean[cells], spread=self.spread[cells], sd=self.sd[cells])
 
     def terms(self, points: Array) -> Terms:
         """At unit inputs (points, inputs)."""
-        placed, projected = self._project(points)
+        placed, projected = self.kriging.project(points)
         tiled = (projected.T @ self._white).reshape(len(points), 2, *self.tiles.shape)
         prior = 1 + np.einsum("pt,pt->p", placed.trend, placed.trend)
         explained = np.einsum("rp,rp->p", projected, projected)
-        unexplained = np.maximum(prior - explained, 0) + self.kernel.nugget
+        unexplained = np.maximum(prior - explained, 0) + self.kriging.kernel.nugget
         return Terms(tiled, len(self), unexplained, placed.amplitude.astype(np.float32))
 
     def median(self, points: Array) -> Array:
         """Of the latent (points, cells), in single precision and at half the cost of `latent`."""
-        placed, projected = self._project(points)
+        placed, projected = self.kriging.project(points)
         return (projected * placed.amplitude.astype(np.float32)).T @ self._white[:, : len(self)]
 
     def latent(self, points: Array) -> Normal:
@@ -200,8 +161,8 @@ class Cells:
 
     def covariance(self, cell: int, a: Array, b: Array) -> Array:
         """Of one cell's latent between two sets of points, if its dry runs err independently."""
-        (first, left), (second, right) = self._project(a), self._project(b)
-        kriging = self.sd[cell] ** 2 * (_between(self.kernel, first, second) - left.T @ right)
-        lent = self._factor * self.spread[cell]
-        covariance = kriging + (left.T @ lent) @ (lent.T @ right)
+        (first, left), (second, right) = self.kriging.project(a), self.kriging.project(b)
+        own = self.sd[cell] ** 2 * (self.kriging.between(first, second) - left.T @ right)
+        lent = self.kriging.whitener * self.spread[cell]
+        covariance = own + (left.T @ lent) @ (lent.T @ right)
         return covariance * np.outer(first.amplitude, second.amplitude)

@@ -44,11 +44,11 @@ def classify(sampler: Sampler, warp: str, amplitude: Array) -> list[Array]:
         response = sampler.latent(warp, positions) / amplitude
         return response / np.linalg.norm(response, axis=1, keepdims=True)
 
-    sizes = [np.linalg.norm(sampler.latent(warp, slab), axis=1) for slab in sampler.slabs()]
+    sizes = sampler.each_share(lambda some: np.linalg.norm(sampler.latent(warp, some), axis=1))
     drawn = evenly(np.concatenate(sizes), _DRAWS)
     typical = shapes(np.unique(drawn[::8]))
     components = np.linalg.svd(typical, full_matrices=False)[2][:_COMPONENTS].T
-    features = np.vstack([shapes(slab) @ components for slab in sampler.slabs()])
+    features = np.vstack(sampler.each_share(lambda some: shapes(some) @ components))
     limits = [
         MOST_CLASSES,
         len(features) // _LEAST_CELLS,

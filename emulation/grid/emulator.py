@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import KW_ONLY, asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,8 +16,10 @@ from emulation.ensemble.model import Ensemble
 from emulation.errors import InputError
 from emulation.gasp.metric import MetricKernel
 from emulation.gasp.product import ProductKernel
-from emulation.grid.cells import Cells, ClassKernel
+from emulation.grid.cells import Cells
+from emulation.grid.kriging import ClassKernel, Kriging
 from emulation.grid.methods import Method
+from emulation.grid.placing import on_grid
 from emulation.grid.predictor import Part, Predictor
 from emulation.grid.response import Earliness, Response
 from emulation.grid.status import status_of
@@ -26,6 +28,8 @@ _KERNELS: dict[str, Callable[[Array, Array], ClassKernel]] = {
     kernel.name: kernel for kernel in (MetricKernel, ProductKernel)
 }
 _CELLS_A_PART = 2048
+# With more, predictions at all of a map's events would not fit in memory.
+VAST_CELLS = 200_000
 _DIMS = {
     "x": ("run", "input"),
     "theta": ("kernel", "parameter"),
@@ -58,17 +62,22 @@ class Emulator(Predictor):
     def __len__(self) -> int:
         return len(self.cell)
 
+    @property
+    def is_vast(self) -> bool:
+        """Whether it has over `VAST_CELLS`."""
+        return len(self) > VAST_CELLS
+
     @cached_property
     def parts(self) -> list[Part]:
-        """The pieces in which it predicts."""
+        """Those of a kernel share its factorisation."""
         changes = np.flatnonzero(np.diff(self.kernel_index, prepend=-1, append=-1)).tolist()
         parts = []
         for first, last in pairwise(changes):
-            kernel = self.kernels[self.kernel_index[first]]
+            kriging = Kriging(self.kernels[self.kernel_index[first]], self.x)
             for start in range(first, last, _CELLS_A_PART):
                 rows = slice(start, min(start + _CELLS_A_PART, last))
-                cells = Cells(kernel, self.x, self.mean[rows], self.spread[rows], self.sd[rows])
-                parts.append(Part(rows, cells))
+                arrays = self.mean[rows], self.spread[rows], self.sd[rows]
+                parts.append(Part(rows, Cells(kriging, *arrays, sparing=self.is_vast)))
         return parts
 
     @cached_property
@@ -80,9 +89,24 @@ class Emulator(Predictor):
 
     def to_grid(self, values: Array) -> Array:
         """Values (..., fitted cells) as (..., y, x), with NaN elsewhere."""
-        grid = np.full((*values.shape[:-1], len(self.position)), np.nan, values.dtype)
-        grid[..., self.cell] = values
-        return grid.reshape(*values.shape[:-1], *self.ensemble.grid.shape)
+        return on_grid(self.ensemble.grid, self.cell, values)
+
+    def of_cells(self, ensemble: Ensemble, cells: Array) -> Emulator:
+        """For an `ensemble` that has the same runs at only some `cells` (flat indices)."""
+        position = self.position[cells]
+        fitted = np.flatnonzero(position >= 0)
+        fitted = fitted[np.argsort(position[fitted])]
+        rows = position[fitted]
+        return replace(
+            self,
+            ensemble=ensemble,
+            response=self.response.part(rows),
+            cell=fitted,
+            kernel_index=self.kernel_index[rows],
+            mean=self.mean[rows],
+            spread=self.spread[rows],
+            sd=self.sd[rows],
+        )
 
     @cached_property
     def status(self) -> Array:

@@ -1,6 +1,7 @@
 """Predicting whole runs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,8 @@ import xarray as xr
 from emulation import files
 from emulation.arrays import Array
 from emulation.errors import InputError
+from emulation.gasp.latent import Normal
+from emulation.grid.cells import SURELY_DRY
 from emulation.grid.emulator import Emulator
 from emulation.grid.predictor import Part
 from emulation.grid.response import Prediction
@@ -36,15 +39,25 @@ def evaluate(
         raise InputError(
             f"Got {len(points):,} runs to predict; expected from 1 to the limit of {most:,}."
         )
-    result = np.full((count, len(points), size), np.nan, np.float32)
+    result = np.empty((count, len(points), size), np.float32)
 
     def fill(part: Part) -> None:
-        response, cells = emulator.response.part(part.positions), emulator.cell[part.positions]
+        response = emulator.response.part(part.positions)
         for start in range(0, len(points), _RUNS_AT_ONCE):
             runs = slice(start, start + _RUNS_AT_ONCE)
-            result[:, runs, cells] = summary(Prediction(response, part.cells.latent(points[runs])))
+            found = summary(Prediction(response, part.cells.latent(points[runs])))
+            for plane, each in zip(result, found, strict=True):
+                plane[runs, part.positions] = each
+
+    def arrange(plane: Array) -> None:
+        """From the emulator's order to the grid's: far sooner than placing each part there."""
+        fitted = np.full(len(emulator) + 1, np.nan, np.float32)
+        for run in plane:
+            fitted[:-1] = run[: len(emulator)]
+            fitted.take(emulator.position, out=run, mode="wrap")
 
     compute.map(fill, emulator.parts, f"Predicting with {emulator.method.name}")
+    compute.map(arrange, list(result))
     return result.reshape(count, len(points), *shape)
 
 
@@ -52,6 +65,19 @@ def _reported(thresholds: Sequence[float], prediction: Prediction) -> list[Array
     value = prediction.value
     chances = [prediction.p_zero(), *map(prediction.p_worse, thresholds)]
     return [value.mean(), *value.interval(0.95), *chances]
+
+
+def _reported_unless_dry(thresholds: Sequence[float], prediction: Prediction) -> list[Array]:
+    """Most pairs of run and cell are surely dry, and need no arithmetic."""
+    latent = prediction.latent
+    wet = np.flatnonzero(latent.loc > -SURELY_DRY * latent.scale)
+    some = Normal(latent.loc.take(wet), latent.scale.take(wet))
+    found = _reported(thresholds, replace(prediction, latent=some))
+    if_dry = [0, 0, 0, 1, *[0] * len(thresholds)]
+    planes = [np.full(latent.loc.shape, each, np.float32) for each in if_dry]
+    for plane, each in zip(planes, found, strict=True):
+        plane.ravel()[wet] = each
+    return planes
 
 
 def predict(
@@ -62,7 +88,9 @@ def predict(
     quantity, design = ensemble.quantity, ensemble.design
     for threshold in h_crit:
         ensemble.check_threshold(threshold)
-    result = evaluate(emulator, values, partial(_reported, h_crit), 4 + len(h_crit), compute)
+    # A time of arrival is given that the flow arrives, however unlikely that is.
+    reported = _reported if quantity.less_is_worse else _reported_unless_dry
+    result = evaluate(emulator, values, partial(reported, h_crit), 4 + len(h_crit), compute)
     noun = f"{quantity.noun}, if the flow arrives" if quantity.less_is_worse else quantity.noun
     worse = f"probability of {quantity.worse_than('h_crit')}"
     unit = {"units": quantity.unit}

@@ -1,7 +1,7 @@
 """Fitted outputs that are predicted together: a grid's cells, or summaries of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +22,29 @@ class Part:
     cells: Cells
 
 
+@dataclass(frozen=True, eq=False)
+class Slab:
+    """Consecutive parts, whose predictions are made, kept and summed together."""
+
+    parts: Sequence[Part]
+
+    @property
+    def positions(self) -> slice:
+        """Those of its cells, among the predictor's."""
+        return slice(self.parts[0].positions.start, self.parts[-1].positions.stop)
+
+    @cached_property
+    def tiles(self) -> Array:
+        """(tiles, TILE): its cells, counted from its first."""
+        first = self.positions.start
+        return np.vstack([part.positions.start - first + part.cells.tiles for part in self.parts])
+
+    @cached_property
+    def slot(self) -> Array:
+        """Where each of its cells first comes in the flattened `tiles`."""
+        return np.unique(self.tiles, return_index=True)[1]
+
+
 class Predictor(ABC):
     """Each output is a cell of one of its parts, and has a *position* among them all."""
 
@@ -32,17 +55,22 @@ class Predictor(ABC):
     @property
     @abstractmethod
     def parts(self) -> list[Part]:
-        """The pieces in which it predicts."""
+        """Its cells, in the groups in which it predicts."""
+
+    @property
+    def is_vast(self) -> bool:
+        """Whether it has too many cells to hold all their predictions at once."""
+        return False
 
     @cached_property
-    def tiles(self) -> Array:
-        """The positions (tiles, TILE) of all the parts' tiles."""
-        return np.vstack([part.positions.start + part.cells.tiles for part in self.parts])
+    def whole(self) -> Slab:
+        """All its cells."""
+        return Slab(self.parts)
 
     @cached_property
-    def slot(self) -> Array:
-        """Where each position first comes in the flattened `tiles`."""
-        return np.unique(self.tiles, return_index=True)[1]
+    def slabs(self) -> list[Slab]:
+        """Those in which it is summed: just the `whole`, unless it is vast."""
+        return [Slab([part]) for part in self.parts] if self.is_vast else [self.whole]
 
     def one_cell(self, position: int) -> Cells:
         """The cell at a position, alone."""

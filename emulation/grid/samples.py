@@ -1,6 +1,6 @@
 """An ensemble's runs as an emulator takes them: in a fixed order, and on the latent scale."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +20,7 @@ from emulation.grid.tasks import Compute
 # Nearness falls by e over this share of a typical flow's width, the root of its area.
 _REACH = 0.3
 _STEPS = 255
-_CELLS_AT_ONCE = 20_000
+_VALUES_AT_ONCE = 1_000_000
 
 
 def _latent(response: Response, output: Array) -> Array:
@@ -57,16 +57,20 @@ class Sampler:
         """Which inputs wrap round."""
         return np.array([each.wraps for each in self.inputs])
 
-    def slabs(self) -> list[Array]:
-        """All the positions, in parts small enough to sample at once."""
-        return np.array_split(np.arange(len(self.cells)), -(-len(self.cells) // _CELLS_AT_ONCE))
+    def each_share[Result](self, work: Callable[[Array], Result]) -> list[Result]:
+        """Of `work` on all the positions, a few at a time."""
+        count = -(-len(self.cells) * len(self.ensemble) // _VALUES_AT_ONCE)
+        return Compute(self.threads).map(work, np.array_split(np.arange(len(self.cells)), count))
 
     def _output(self, positions: Array) -> Array:
         """(runs, cells)."""
-        return self.ensemble.at(self.cells[positions]).T[self.order]
+        flat = self.ensemble.output.reshape(len(self.ensemble), -1)
+        return flat.take(self.cells[positions], axis=1)[self.order]
 
     def response(self, warp: str, positions: Array) -> Response:
         """How those cells' output becomes their latent."""
+        if not self.ensemble.quantity.less_is_worse:  # Then the output need not be gathered.
+            return Response(warp)
         return self.response_of(warp, self._output(positions))
 
     def response_of(self, warp: str, output: Array) -> Response:
@@ -76,7 +80,8 @@ class Sampler:
 
     def latent(self, warp: str, positions: Array) -> Array:
         """(cells, runs), and 0 where it is dry or missing."""
-        return _latent(self.response(warp, positions), self._output(positions))
+        output = self._output(positions)
+        return _latent(self.response_of(warp, output), output)
 
     @cached_property
     def _nearness(self) -> Array:

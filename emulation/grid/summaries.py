@@ -5,7 +5,7 @@ The cells' own emulators know nothing of which cells are reached together. The r
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
@@ -161,12 +161,12 @@ class SummaryEmulator(Predictor):
 
     def _add(self, emulator: Emulator, like: Cells, sample: Sample, chosen: Array) -> Array:
         """Fit some of a sample's cells with a kernel. Returns those whose arithmetic held."""
-        cells = Cells.fit(like.kernel, sample.select(chosen))
+        cells = Cells.fit(like.kriging.kernel, sample.select(chosen))
         cells.sd[:] *= emulator.calibration
         held = np.isfinite(cells.sd)
         if held.any():
             start = self._parts[-1].positions.stop if self._parts else 0
-            fitted = cells.factorised_as(like).select(held)
+            fitted = replace(cells, kriging=like.kriging).select(held)
             self._parts.append(Part(slice(start, start + len(fitted)), fitted))
         return np.flatnonzero(chosen)[held]
 

@@ -14,10 +14,11 @@ from emulation.gasp.evidence import Prior
 from emulation.gasp.metric import MetricFamily, MetricKernel
 from emulation.gasp.sites import wet_scale
 from emulation.grid import checkpoints, tuning
-from emulation.grid.cells import Cells, ClassKernel, Sample
+from emulation.grid.cells import Cells, Sample
 from emulation.grid.checkpoints import Arrays, Stages
 from emulation.grid.classes import classify, evenly
 from emulation.grid.emulator import Emulator
+from emulation.grid.kriging import ClassKernel
 from emulation.grid.methods import Method
 from emulation.grid.samples import Sampler
 from emulation.grid.tasks import Compute, Task, one_blas_thread
@@ -167,7 +168,7 @@ def train(ensemble: Ensemble, method: Method, compute: Compute) -> Emulator:
         )
     key = fit_key(ensemble, method)
     with checkpoints.resuming(key, method.name, compute) as stages, one_blas_thread():
-        sampler = Sampler(ensemble, method, ensemble.by_influence, cells)
+        sampler = Sampler(ensemble, method, ensemble.by_influence, cells, compute.threads)
         family = MetricFamily(sampler.periodic)
         option, pooled = _best_option(sampler, family, stages)
         amplitude = MetricKernel(family.periodic, pooled).place(sampler.x).amplitude

@@ -1,8 +1,5 @@
-"""Predictions at a batch of events, kept in memory without the pairs that are surely dry."""
+"""Predictions at a batch of events, without the pairs that are surely dry."""
 
-import threading
-import weakref
-from collections import OrderedDict
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,10 +7,9 @@ import numpy as np
 
 from emulation.arrays import Array
 from emulation.grid.cells import TILE
-from emulation.grid.predictor import Part, Predictor
+from emulation.grid.predictor import Part, Slab
 from emulation.grid.tasks import Compute
 from emulation.hazard import exceedance
-from emulation.scenario.events import Events
 
 _OVERHEAD_BYTES = 10_000
 
@@ -46,10 +42,9 @@ class Batch:
     cells: Array
 
     @classmethod
-    def predict(cls, predictor: Predictor, events: Events, span: range, compute: Compute) -> Batch:
+    def predict(cls, slab: Slab, points: Array, span: range, compute: Compute) -> Batch:
         """The slow step of every product."""
-        points = predictor.points(events.values(span))
-        parts = compute.map(partial(_rows_of, points), predictor.parts)
+        parts = compute.map(partial(_rows_of, points), slab.parts)
         counts, *arrays = map(np.concatenate, zip(*parts, strict=True))
         return cls(span, np.append(0, np.cumsum(counts)), *arrays)
 
@@ -69,40 +64,3 @@ class Batch:
         """Of each tile: the level that none of its cells could pass."""
         tops = np.append(self.rows[:, exceedance.CEILING], 0)[self.first_row[:-1]]
         return np.where(np.diff(self.first_row) > 0, tops, 0).clip(0)
-
-
-class Store:
-    """The batches that were used last, up to some bytes. All visitors share it."""
-
-    def __init__(self, most_bytes: int):
-        self._most_bytes = most_bytes
-        self._lock = threading.Lock()
-        self._batches = OrderedDict[tuple[object, Events, range], Batch]()
-        self._bytes = 0
-
-    def holds(self, predictor: Predictor, events: Events, span: range) -> bool:
-        """Whether `batch` would return at once."""
-        return (weakref.ref(predictor), events, span) in self._batches
-
-    def batch(self, predictor: Predictor, events: Events, span: range, compute: Compute) -> Batch:
-        """Predicted now, if it is not here. The batches of one sum never push each other out."""
-        key = weakref.ref(predictor), events, span
-        batch = self._batches.get(key) or Batch.predict(predictor, events, span, compute)
-        with self._lock:
-            if self._batches.pop(key, None) is None:
-                self._bytes += batch.nbytes
-            self._batches[key] = batch
-            while self._bytes > self._most_bytes and next(iter(self._batches))[:2] != key[:2]:
-                self._bytes -= self._batches.popitem(last=False)[1].nbytes
-        return batch
-
-    def clear(self) -> None:
-        """Forget them all."""
-        with self._lock:
-            self._batches.clear()
-            self._bytes = 0
-
-
-KEPT = Store(1_200_000_000)
-# Apart, so that a long drag cannot push out what took seconds to make.
-DRAFTS = Store(50_000_000)

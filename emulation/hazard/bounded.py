@@ -33,15 +33,21 @@ class Bounded:
         return dict(zip(names, (self.mean, self.low, self.high), strict=True))
 
     @classmethod
+    def joined(
+        cls, every: Sequence[Bounded], join: Callable[[list[Array]], Array] = np.concatenate
+    ) -> Bounded:
+        """With each of their arrays joined to its like: by default, end to end."""
+        mean, low, high = (join([each.bounds()[name] for each in every]) for name in BOUNDS)
+        sources = {key: join([each.sources[key] for each in every]) for key in every[0].sources}
+        doubts = {key: join([each.doubts[key] for each in every]) for key in every[0].doubts}
+        return cls(mean, low, high, sources, doubts)
+
+    @classmethod
     def stacked(cls, every: Sequence[Bounded | None], shape: tuple[int, ...]) -> Bounded:
         """Along a new first axis. Each has some shape; one that is missing is all NaN."""
         nothing = np.full(shape, np.nan)
         like = next(filter(None, every), cls(nothing, nothing, nothing))
-        whole = [each or like.map(lambda _: nothing) for each in every]
-        mean, low, high = np.stack([list(each.bounds().values()) for each in whole], axis=1)
-        sources = {key: np.array([each.sources[key] for each in whole]) for key in like.sources}
-        doubts = {key: np.array([each.doubts[key] for each in whole]) for key in like.doubts}
-        return cls(mean, low, high, sources, doubts)
+        return cls.joined([each or like.map(lambda _: nothing) for each in every], np.stack)
 
     def variables(self, dims: tuple[str, ...], names: Sequence[str] = BOUNDS) -> dict[str, Any]:
         """For a Dataset: its `bounds`, and its `shares`."""

@@ -10,12 +10,12 @@ from scipy.special import log_ndtr
 
 from emulation.arrays import Array
 from emulation.compiled import compiling
-from emulation.grid.cells import TILE
+from emulation.grid.cells import SURELY_DRY, TILE
 
 # A latent whose mean is this many sd below a level is taken not to pass it: 1 in 10⁶.
 SURELY = np.float32(4.75)
-# A confidence bound raises the mean, so a row is kept unless it is this many sd below zero.
-_KEPT = np.float32(6)
+# A confidence bound raises the mean, so a row is kept unless it is drier still.
+_KEPT = np.float32(SURELY_DRY)
 # What a row holds of each cell, and what is known of the row as a whole.
 SCORE, SHARPNESS, CEILING = 0, 1, 2
 

@@ -11,6 +11,7 @@ from emulation.arrays import Array
 from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
 from emulation.grid.methods import emulator_method, method_named
+from emulation.grid.placing import on_grid
 from emulation.hazard.bounded import Bounded
 from emulation.hazard.counting import RunWeights, TooFewRuns
 from emulation.hazard.outcomes import Counted, Emulated, Outcomes
@@ -67,8 +68,10 @@ def _emulated(fit: Fit, emulator: Emulator, stream: Stream) -> _Groups:
         some = tuple(members.each[i] for i in chosen)
         if not (found := make(emulator, events, some, fit.compute, drafting=fit.drafting)):
             found = EventSum.sketch(emulator, members.central, events, fit.compute)
-            return [([0], Emulated(fit.ensemble, float(stream.h_crit), emulator, found))]
-        groups.append((chosen, Emulated(fit.ensemble, h_crit, emulator, found)))
+            return [
+                ([0], Emulated(fit.ensemble, float(stream.h_crit), emulator, found, emulator.whole))
+            ]
+        groups.append((chosen, Emulated(fit.ensemble, h_crit, emulator, found, emulator.whole)))
     return groups
 
 
@@ -138,11 +141,39 @@ class Forecast:
         """Its different outcomes. Any of them can say which cells have an answer."""
         return list(dict.fromkeys(each for own in self.outcomes.values() for _, each in own))
 
-    def to_grid(self, values: Array) -> Array:
-        """Values at the cells that have an answer, as (y, x) with NaN elsewhere."""
-        grid = np.full(self.fit.ensemble.grid.shape, np.nan, np.float32)
-        grid.flat[self.every[0].cells] = values
-        return grid
+    def _by_slab(self) -> list[Forecast]:
+        shared = {each: each.by_slab() for each in self.every}
+
+        def of_slab(index: int) -> Forecast:
+            # Streams that are alike must go on sharing one list.
+            own = {
+                id(groups): [(chosen, shared[each][index]) for chosen, each in groups]
+                for groups in self.outcomes.values()
+            }
+            outcomes = {stream: own[id(groups)] for stream, groups in self.outcomes.items()}
+            return replace(self, outcomes=outcomes)
+
+        return list(map(of_slab, range(len(shared[self.every[0]]))))
+
+    def _over_slabs[Result](self, work: Callable[[Forecast], Result]) -> list[Result]:
+        """All of a slab's sums are made together, so that a vast grid is predicted only once."""
+        slabs = self._by_slab()
+        return self.fit.compute.map(work, slabs, "Mapping" if len(slabs) > 1 else "")
+
+    def _to_grid(self, values: Array) -> Array:
+        return on_grid(self.fit.ensemble.grid, self.every[0].cells, values)
+
+    def mapped(self, work: Callable[[Forecast], Array]) -> Array:
+        """(..., y, x), from `work` that gives values (..., cells) at its outcomes' `cells`."""
+        return self._to_grid(np.concatenate(self._over_slabs(work), axis=-1))
+
+    def mean_map(self, value: Value) -> Array:
+        """`mean` (y, x), of a value that is given at its outcomes' `cells`."""
+        return self.mapped(lambda slab: slab.mean(value))
+
+    def bounded_map(self, value: Value) -> Bounded:
+        """The same for `bounded`."""
+        return Bounded.joined(self._over_slabs(lambda slab: slab.bounded(value))).map(self._to_grid)
 
     def _tables(self, value: Value, shifts: Sequence[float]) -> list[list[Array]]:
         """For each branch and each of its streams, (..., shifts, members)."""
@@ -195,18 +226,21 @@ class Forecast:
                 found[stream.name] = found.get(stream.name, 0) + mean.branch.weight * part
         return found
 
-    def bounded(self, value: Value, *, counted: bool = False) -> Bounded:
-        """`mean`, with its 5th and 95th percentiles, widened if need be to hold it."""
+    def bounded(self, value: Value, *, counted: bool = False, shares: bool = True) -> Bounded:
+        """`mean`, with its 5th and 95th percentiles, widened if need be to hold it.
+
+        Without `shares`, it spares the cost of saying where the doubt comes from.
+        """
         outlook = self.outlook
         shifts = SHIFTS if outlook.doubts else (-SCORE_95, 0.0, SCORE_95)
-        kinds = [*outlook.doubts, Doubt.EMULATOR] if outlook.doubts else []
+        kinds = [*outlook.doubts, Doubt.EMULATOR] if outlook.doubts and shares else []
         names = list(dict.fromkeys(stream.name for stream in outlook.streams))
         spread = Spread(outlook.branches, outlook.rough)
 
         def work(tables: list[list[Array]]) -> list[Array]:
             mean = self._mean(tables, len(shifts) // 2, counted)
             sources = self._sources(tables, len(shifts) // 2).values()
-            if not kinds:
+            if not outlook.doubts:
                 return [
                     mean,
                     self._mean(tables, 0, counted),
@@ -214,7 +248,7 @@ class Forecast:
                     *sources,
                 ]
             low, high = spread.percentiles(tables)
-            variances = spread.variances(tables, high)
+            variances = spread.variances(tables, high) if kinds else {}
             if outlook.scenario.time.years and not counted:
                 low, high = chance_of(low), chance_of(high)
             high = high if counted else np.minimum(high, 1)

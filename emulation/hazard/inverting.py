@@ -1,6 +1,6 @@
 """The output that is passed with a given chance, at every cell at once."""
 
-from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,27 +9,36 @@ from emulation.arrays import Array
 from emulation.hazard.forecast import Forecast, Value
 from emulation.hazard.outcomes import Emulated
 
-_HALVINGS, _SECANTS = 7, 3
+type Bound = Literal["low", "high"]
+
+_HALVINGS = 7
+_SECANTS = 3
+_HEADROOM = 1.5  # A high bound raises the emulator's means above the levels that they can pass.
 
 
 def passing(levels: Array) -> Value:
-    """For a forecast: the chance that each fitted cell's latent passes its level."""
+    """For a forecast: the chance that the latent of each of its cells passes its level."""
 
     def chances(outcomes: Emulated, shift: float) -> Array:
-        return outcomes.events.everywhere(levels, shift)[0]
+        return outcomes.above(levels, shift)
 
     return chances
 
 
-def value_at(
-    forecast: Forecast, chance: float, curve: Callable[[Value], Array], headroom: float = 1
-) -> Array:
-    """The output (y, x) at which a `curve` has a chance; zero where any flow is less likely.
+def value_at(forecast: Forecast, chance: float, bound: Bound | None = None) -> Array:
+    """The output that is passed with a chance, at each cell; zero where any flow is less likely.
 
-    A curve that raises the emulator's means needs `headroom` above the levels that they can pass.
+    The chance is the forecast's mean, or else one of its bounds.
     """
+
+    def curve(value: Value) -> Array:
+        if bound:
+            return forecast.bounded(value, shares=False).bounds()[bound]
+        return forecast.mean(value)
+
+    headroom = _HEADROOM if bound == "high" else 1
     reached = curve(passing(np.zeros(1)))
-    ceiling = headroom * np.max([each.events.ceilings() for each in forecast.every], axis=0)
+    ceiling = headroom * np.max([each.ceilings() for each in forecast.every], axis=0)
     wanted = reached > chance
 
     def gap(p: Array) -> Array:
@@ -48,4 +57,4 @@ def value_at(
         low, at_low = np.where(value > 0, [trial, value], [low, at_low])
         high, at_high = np.where(value > 0, [high, at_high], [trial, value])
     levels = np.where(wanted, secant() ** 2 * ceiling, 0)
-    return forecast.to_grid(forecast.emulator.response.output(levels))
+    return forecast.every[0].response.output(levels)

@@ -22,7 +22,7 @@ from emulation.hazard.forecast import (
     joint_attrs,
     outlook_of,
 )
-from emulation.hazard.inverting import passing, value_at
+from emulation.hazard.inverting import Bound, passing, value_at
 from emulation.hazard.outcomes import Outcomes
 from emulation.hazard.provenance import bounds_attrs, describe_chance, noted
 from emulation.scenario.events import conditional
@@ -90,7 +90,7 @@ def _everywhere(outcomes: Outcomes, shift: float) -> Array:
 
 
 def _mean_map(forecast: Forecast) -> Array:
-    return forecast.to_grid(forecast.mean(_everywhere))
+    return forecast.mean_map(_everywhere)
 
 
 def has_percentiles(forecast: Forecast) -> bool:
@@ -100,7 +100,13 @@ def has_percentiles(forecast: Forecast) -> bool:
 
 
 def _spread(forecast: Forecast) -> Bounded:
-    return forecast.bounded(_everywhere).map(forecast.to_grid)
+    return forecast.bounded_map(_everywhere)
+
+
+def _map_and_spread(forecast: Forecast) -> tuple[Array, Bounded | None]:
+    """The mean, and all of it if it `has_percentiles`."""
+    spread = _spread(forecast) if has_percentiles(forecast) else None
+    return spread.mean if spread else _mean_map(forecast), spread
 
 
 def _undrawn(found: Bounded, dims: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
@@ -178,7 +184,11 @@ def height(
     if outlook.scenario.time.years and probability < 1e-9 * outlook.counts.sum():
         raise InputError("Over so many flows, that is under 10⁻⁹ a flow: too rare to estimate.")
     forecast = Forecast.emulated(fit, outlook, method)
-    values = value_at(forecast, probability, forecast.mean)
+    bounded = has_percentiles(forecast)
+    curves: list[Bound | None] = [None, "low", "high"] if bounded else [None]
+    values, *ends = forecast.mapped(
+        lambda slab: np.array([value_at(slab, probability, each) for each in curves])
+    )
     noun = "Flow depth" if quantity.name == DEPTH else capitalised(quantity.noun)
     verb = "that a flow beats" if quantity.less_is_worse else "exceeded"
     title = (
@@ -186,9 +196,8 @@ def height(
         f"{outlook.scenario.describe_period()}"
     )
     layers = {quantity.name: _output_layer(fit, values, title)}
-    if bounded := has_percentiles(forecast):
-        low = value_at(forecast, probability, lambda value: forecast.bounded(value).low)
-        high = value_at(forecast, probability, lambda value: forecast.bounded(value).high, 1.5)
+    if bounded:
+        low, high = ends
         layers |= {"low": _output_layer(fit, low, "Low"), "high": _output_layer(fit, high, "High")}
     return map_dataset(fit, layers, values, forecast.attrs(title, bounded=bounded))
 
@@ -240,8 +249,12 @@ def single_flow(
         {over.name: value for over, value in fixed.items()}
     )
     found = Forecast.emulated(fit, flow, method)
-    reached = found.to_grid(found.mean(passing(np.zeros(1))))
-    median, mild, severe = (value_at(found, p, found.mean) for p in (0.5, 0.975, 0.025))
+
+    def describe(slab: Forecast) -> Array:
+        quantiles = [value_at(slab, chance) for chance in (0.5, 0.975, 0.025)]
+        return np.array([slab.mean(passing(np.zeros(1))), *quantiles])
+
+    reached, median, mild, severe = found.mapped(describe)
     lower, upper = (severe, mild) if quantity.less_is_worse else (mild, severe)
     run = _nearest_run(found.outlook, fixed)
     nearest = np.where(np.isnan(median), np.nan, ensemble.output[run])
@@ -276,7 +289,8 @@ def change(
         before = Forecast.of(fit, pinned, method)
     except InputError as error:
         raise InputError(f"The pinned scenario: {error}") from error
-    old, new = _mean_map(before), _mean_map(after)
+    old, old_spread = _map_and_spread(before)
+    new, new_spread = _map_and_spread(after)
     quantity = fit.ensemble.quantity
 
     def label(name: str, found: Outlook) -> str:
@@ -295,11 +309,11 @@ def change(
         layers["ratio"].attrs["period"] = f"{now}, against {was['period']}"
     attrs = joint_attrs([after, before], f"{describe_chance(after.outlook)}: the change")
     attrs = noted(attrs, "Pinned scenario.", was["assumptions"], was["limits"], _RATIO_NOTE)
-    if has_percentiles(before):
-        layers |= _undrawn(_spread(before), ("y", "x"), "pinned_")
+    if old_spread:
+        layers |= _undrawn(old_spread, ("y", "x"), "pinned_")
         attrs["pinned_bounds"] = before.attrs("", bounded=True)["bounds"]
-    if has_percentiles(after):
-        layers |= _undrawn(_spread(after), ("y", "x"))
+    if new_spread:
+        layers |= _undrawn(new_spread, ("y", "x"))
         attrs = bounds_attrs(attrs, after.outlook, [after.method])
     return map_dataset(fit, layers, new + old, attrs | {"pinned_scenario": was["scenario"]})
 
@@ -317,15 +331,16 @@ def comparison(
     names = list(dict.fromkeys([reference, *methods]))
     every, attrs = by_each_method(fit, outlook, names, f"{describe_chance(outlook)}, by method")
     nothing = np.full(fit.ensemble.grid.shape, np.nan, np.float32)
-    values = np.array([_mean_map(found) if found else nothing for found in every])
+    made = [_map_and_spread(found) if found else (nothing, None) for found in every]
+    values = np.array([mean for mean, _ in made])
     layers = {
         "probability": map_layer(values, describe_chance(outlook), "probability"),
         "ratio": map_layer(_ratio(values, values[0]), f"÷ {reference}", "ratio"),
         "difference": map_layer(values - values[0], f"− {reference}", "difference"),
     }
     attrs = noted(attrs, _RATIO_NOTE) | {"reference": reference}
-    if any(found and has_percentiles(found) for found in every):
-        spreads = Bounded.stacked([_spread(f) if f else None for f in every], nothing.shape)
+    if any(spread for _, spread in made):
+        spreads = Bounded.stacked([spread for _, spread in made], nothing.shape)
         layers |= _undrawn(spreads, ("model", "y", "x"))
         attrs = bounds_attrs(attrs, outlook, names)
     return map_dataset(fit, layers, values, attrs).assign_coords(model=names)

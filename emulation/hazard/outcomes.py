@@ -5,7 +5,7 @@ The last axis of every array is that of the members.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,10 +13,12 @@ import numpy as np
 from emulation.arrays import Array
 from emulation.ensemble.model import Ensemble
 from emulation.grid.emulator import Emulator
+from emulation.grid.predictor import Slab
+from emulation.grid.response import Response
 from emulation.grid.status import status_of
 from emulation.grid.summaries import Summary, SummaryEmulator, emulators_of
 from emulation.hazard.counting import RunWeights
-from emulation.hazard.sums import EventSum
+from emulation.hazard.sums import EventSum, SumError
 
 # From thresholds and a shift, the chance (numbers, thresholds) that a summary's numbers pass them.
 Chances = Callable[[Array, float], Array]
@@ -43,6 +45,10 @@ class Outcomes(ABC):
     @abstractmethod
     def cells(self) -> Array:
         """Their flat indices."""
+
+    def by_slab(self) -> Sequence[Outcomes]:
+        """The same, with `cells` shared out, so that a map can be made a slab at a time."""
+        return [self]
 
     @abstractmethod
     def everywhere(self, shift: float = 0.0) -> Array:
@@ -106,11 +112,12 @@ def _passing(events: EventSum, positions: Array, thresholds: Array | float, shif
 
 @dataclass(eq=False)
 class Emulated(Outcomes):
-    """An emulator's predictions at weighted events."""
+    """An emulator's predictions at weighted events. Its `cells` are those of `slab`."""
 
     emulator: Emulator
     events: EventSum
-    error: float = np.nan  # The sum's own, in the last map that was made.
+    slab: Slab
+    errors: dict[Slab, SumError] = field(default_factory=dict)  # In the last map that was made.
 
     @property
     def members(self) -> int:
@@ -122,11 +129,36 @@ class Emulated(Outcomes):
 
     @property
     def cells(self) -> Array:
-        return self.emulator.cell
+        return self.emulator.cell[self.slab.positions]
+
+    @property
+    def error(self) -> float:
+        """The sum's own, as a share of the last map that was made; NaN if it is not known."""
+        if not self.errors:
+            return np.nan
+        gap, total = np.sum(list(self.errors.values()), axis=0)
+        return float(gap / max(total, 1e-6))
+
+    @property
+    def response(self) -> Response:
+        """That of its slab."""
+        return self.emulator.response.part(self.slab.positions)
+
+    def by_slab(self) -> Sequence[Emulated]:
+        return [replace(self, slab=slab) for slab in self.emulator.slabs]
+
+    def ceilings(self) -> Array:
+        """For each cell of its slab, a level that the latent cannot pass."""
+        return self.events.ceilings(self.slab)
+
+    def above(self, levels: Array, shift: float) -> Array:
+        """The chance that the latent of each cell of its slab passes a level."""
+        return self.events.over(self.slab, levels, shift)[0]
 
     def everywhere(self, shift: float = 0.0) -> Array:
-        chances, error = self.events.everywhere(self.emulator.response.level(self.h_crit), shift)
-        self.error = self.error if shift else error
+        chances, error = self.events.over(self.slab, self.response.level(self.h_crit), shift)
+        if error and not shift:
+            self.errors[self.slab] = error
         return chances
 
     def at(self, cells: Array, thresholds: Array | float, shift: float = 0.0) -> Array:

@@ -58,7 +58,8 @@ class _Cell:
         heard = np.maximum(ndtr(latent.loc / latent.scale)[:, 0], 1e-9)
         # A run that leaves the cell dry gives only a bound, and so says less.
         lost = 1.0 if emulator.method.dry_role == ep.EXACT else 1 / np.sqrt(heard)
-        nugget = cell.kernel.nugget * (cell.sd * cell.kernel.place(candidates).amplitude) ** 2
+        kernel = cell.kriging.kernel
+        nugget = kernel.nugget * (cell.sd * kernel.place(candidates).amplitude) ** 2
         return cls(
             float(slope @ cell.covariance(0, points, points) @ slope),
             slope @ cell.covariance(0, points, candidates),
@@ -100,6 +101,12 @@ def _table(design: Design, values: dict[str, Array], first_id: int) -> pd.DataFr
     return table
 
 
+def _doubt(forecast: Forecast) -> Array:
+    """How much each cell's chance per flow differs between one sd each way."""
+    high, low = (forecast.mean(Emulated.everywhere, shift, counted=True) for shift in (1.0, -1.0))
+    return (high - low).clip(0) / forecast.outlook.counts.sum()
+
+
 def next_runs(
     fit: Fit,
     scenario: Scenario | None,
@@ -123,8 +130,7 @@ def next_runs(
         unit = emulator.scaled(fit.inputs_of(candidates))
 
     # Cells are sampled by how uncertain they are, and weighted back to stand for the whole map.
-    high, low = (forecast.mean(Emulated.everywhere, shift, counted=True) for shift in (1.0, -1.0))
-    doubt = (high - low).clip(0) / forecast.outlook.counts.sum()
+    doubt = forecast.mapped(_doubt).flat[emulator.cell]
     if doubt.max() < 1e-9:
         raise InputError(
             "This scenario's map is all but zero and certain, so no run would change it."

@@ -4,20 +4,22 @@ import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from emulation.arrays import Array
 from emulation.grid.cells import TILE
 from emulation.grid.emulator import Emulator
-from emulation.grid.predictor import Predictor
+from emulation.grid.predictor import Predictor, Slab
 from emulation.grid.tasks import Compute
-from emulation.hazard.batches import DRAFTS, KEPT, Batch, Store
+from emulation.hazard.predictions import Predictions
 from emulation.scenario.events import Events
 from emulation.scenario.flows import Flows
 
 MOST_EVENTS = 2**17
 MOST_BYTES = 3_000_000_000
+_MOST_PAIRS = 2**35  # Of cell and event, on a grid too vast to be held: minutes of work.
 # Events are doubled until each half of them is this close to the whole: summed over the cells, and
 # at any one cell that matters. The whole is over twice as close to the truth.
 _TOLERANCE, _CELL_TOLERANCE, _MATTERS = 0.03, 0.6, 1e-3
@@ -45,12 +47,17 @@ def _few(events: Events) -> int:
     return _WIDE_DRAFT if events.is_wide else _NARROW_DRAFT
 
 
-def _doublings(least: int) -> Iterator[list[range]]:
-    """The spans of the batches that make the first half, the second, and then each doubling."""
-    start, stop = 0, least // 2
-    while stop <= MOST_EVENTS:
-        yield [range(first, min(first + _BATCH, stop)) for first in range(start, stop, _BATCH)]
-        start, stop = stop, 2 * stop
+def _spans(count: int) -> tuple[range, ...]:
+    """Those of the batches for so many events."""
+    return tuple(range(first, min(first + _BATCH, count)) for first in range(0, count, _BATCH))
+
+
+def _doublings(least: int) -> Iterator[tuple[range, ...]]:
+    """The spans of half the `least` events, of them all, and then of twice as many each time."""
+    spans = _spans(least // 2)
+    while (count := spans[-1].stop) <= MOST_EVENTS:
+        yield spans
+        spans += tuple(range(count + each.start, count + each.stop) for each in _spans(count))
 
 
 def _other_levels(slots: Array, levels: Array) -> Array:
@@ -82,54 +89,23 @@ def _pooled(weights: Array) -> Array:
     return (weights / weights.sum(axis=0).clip(1e-30)).mean(axis=1, keepdims=True)
 
 
-class _Trial:
-    """The sum at a sample of cells, as events are added.
+class SumError(NamedTuple):
+    """Summed over some cells: how far half of the events' chance is from that of all; and that."""
 
-    Its threshold is the ensemble's, not the scenario's: were the events to change with h_crit,
-    a higher threshold could have a higher chance.
-    """
-
-    def __init__(self, emulator: Emulator, compute: Compute):
-        self._compute = compute
-        step = max(len(emulator.tiles) // _TRIAL_TILES, 1)
-        self._tiles = np.arange(step // 2, len(emulator.tiles), step)
-        positions = emulator.tiles[self._tiles]
-        threshold = np.full(positions.shape, emulator.ensemble.wet_quantile(_TRIAL_QUANTILE))
-        self._levels = emulator.response.part(positions).level(threshold).astype(np.float32)
-        self._mean = np.zeros((*positions.shape, 1), np.float32)
-
-    def agrees(self, added: Sequence[Batch], weights: Array) -> bool:
-        """Whether the batches just added, which double the events, agree with those before."""
-
-        def share(batch: Batch) -> Array:
-            total = np.zeros_like(self._mean)
-            batch.add(weights, self._tiles, self._levels, 0.0, total)
-            return total
-
-        # Means are kept, not sums, as each doubling's weights have a scale of their own.
-        before, earlier = self._mean, weights[: added[0].span.start].sum()
-        total = earlier * before + sum(self._compute.map(share, added))
-        self._mean = whole = total / max(weights.sum(), np.float32(1e-30))
-        if not 0 < earlier < weights.sum():
-            return False
-        gap = np.abs(before - whole)
-        close = (gap <= _CELL_TOLERANCE * whole) | (whole < _MATTERS)
-        return bool(gap.mean() <= _TOLERANCE * max(whole.mean(), _SELDOM) and close.all())
+    gap: float
+    total: float
 
 
 @dataclass(frozen=True, eq=False)
 class EventSum:
-    """Events, predicted, with a column of `weights` for each of the members that share them.
+    """Predictions at events, with a column of `weights` for each of the members that share them.
 
-    A `draft` has fewer than its error calls for.
+    A `draft` has fewer events than its error calls for.
     """
 
-    predictor: Predictor
-    events: Events
-    batches: tuple[Batch, ...]
+    predictions: Predictions
     weights: Array
     compute: Compute
-    store: Store = KEPT
     draft: bool = False
 
     @classmethod
@@ -143,22 +119,16 @@ class EventSum:
         drafting: bool = False,
     ) -> EventSum | None:
         """If `drafting`, use only what has been predicted already; None if that is too little."""
-        least = _least_events(emulator, events)
+        least, few = _least_events(emulator, events), _few(events)
         weighting = [*flows.independent.values() for flows in members]
         enough = _enough(weakref.ref(emulator), events, least, *weighting)
-        trial = None if enough else _Trial(emulator, compute)
-        few = _few(events)
-        so_far = cls(emulator, events, (), np.empty(0), compute)
+        so_far = None
         for spans in _doublings(least):
-            count = spans[-1].stop
-            if drafting and count > few and not all(KEPT.holds(emulator, events, s) for s in spans):
-                return replace(so_far, draft=True) if len(so_far) > few else None
-            added = [KEPT.batch(emulator, events, span, compute) for span in spans]
-            batches = *so_far.batches, *added
-            so_far = replace(so_far, batches=batches, weights=_kept_weights(events, members, count))
-            too_large = 2 * sum(batch.nbytes for batch in so_far.batches) > MOST_BYTES
-            agrees = trial.agrees(added, _pooled(so_far.weights)) if trial else count in enough
-            if agrees or too_large:
+            count, predictions = spans[-1].stop, Predictions(emulator, events, spans)
+            if drafting and count > few and not predictions.are_made:
+                return replace(so_far, draft=True) if so_far and len(so_far) > few else None
+            so_far = cls(predictions, _kept_weights(events, members, count), compute)
+            if count in enough or (not enough and so_far._suffices(emulator, least)):
                 enough.add(count)
                 break
         return so_far
@@ -177,57 +147,81 @@ class EventSum:
         """The same, for one of so many `sets` of events whose errors cancel in their mean."""
         count = max(_AMONG_ALL >> (sets - 1).bit_length(), _LEAST_ALONE)
         count = min(count, _least_events(emulator, events))
-        spans = [range(first, min(first + _BATCH, count)) for first in range(0, count, _BATCH)]
-        if drafting and not all(KEPT.holds(emulator, events, span) for span in spans):
+        predictions = Predictions(emulator, events, _spans(count))
+        if drafting and not predictions.are_made:
             return None
-        batches = tuple(KEPT.batch(emulator, events, span, compute) for span in spans)
-        return cls(emulator, events, batches, _weights(events, members, count), compute)
+        return cls(predictions, _weights(events, members, count), compute)
 
     @classmethod
     def sketch(cls, emulator: Emulator, flows: Flows, like: Events, compute: Compute) -> EventSum:
         """A draft, from a few events of its own in place of some shared ones."""
         events, count = Events.own(flows), _few(like)
-        batch = DRAFTS.batch(emulator, events, range(count), compute)
-        weights = _weights(events, (flows,), count)
-        return cls(emulator, events, (batch,), weights, compute, DRAFTS, draft=True)
+        predictions = Predictions(emulator, events, _spans(count), sketch=True)
+        return cls(predictions, _weights(events, (flows,), count), compute, draft=True)
 
     def for_others(self, predictors: Sequence[Predictor]) -> list[EventSum]:
         """The same events and weights, predicted by each."""
-        spans, alone = (
-            [batch.span for batch in self.batches],
-            Compute(1, abandoned=self.compute.abandoned),
-        )
-        pairs = [(each, span) for each in predictors for span in spans]
+        every = [replace(self.predictions, predictor=each) for each in predictors]
+        new = [(each, span) for each in every if not each.are_made for span in each.spans]
 
-        def batch(each: Predictor, span: range) -> Batch:
-            return self.store.batch(each, self.events, span, alone)
+        def predict(pair: tuple[Predictions, range]) -> None:
+            predictions, span = pair
+            predictions.batch(predictions.predictor.whole, span, self.compute)
 
-        new = [pair for pair in pairs if not self.store.holds(pair[0], self.events, pair[1])]
-        made = dict(zip(new, self.compute.map(lambda pair: batch(*pair), new), strict=True))
-        return [
-            replace(
-                self,
-                predictor=each,
-                batches=tuple(made.get((each, span)) or batch(each, span) for span in spans),
-            )
-            for each in predictors
-        ]
+        self.compute.map(predict, new)
+        return [replace(self, predictions=each) for each in every]
 
     def __len__(self) -> int:
         return len(self.weights)
 
-    def _halves(self, tiles: Array, levels: Array, shift: float) -> Array:
-        """(2, tiles, TILE, members): the sums over each half of the events."""
-        share = len(tiles) / len(self.predictor.tiles)
+    @property
+    def predictor(self) -> Predictor:
+        """Whose predictions these are."""
+        return self.predictions.predictor
+
+    def _suffices(self, emulator: Emulator, least: int) -> bool:
+        """Whether its halves agree at a sample of cells, or twice the events would be too many.
+
+        The threshold is the ensemble's, not the scenario's: were the events to change with h_crit,
+        a higher threshold could have a higher chance.
+        """
+        if self._is_too_large_to_double(emulator):
+            return True
+        if len(self) < least:
+            return False
+        tiles = emulator.whole.tiles
+        step = max(len(tiles) // _TRIAL_TILES, 1)
+        positions = tiles[step // 2 :: step].ravel()
+        threshold = np.full(len(positions), emulator.ensemble.wet_quantile(_TRIAL_QUANTILE))
+        levels = emulator.response.part(positions).level(threshold)
+        weights = _pooled(self.weights)
+        first, second = replace(self, weights=weights)._halves_at(positions, levels, 0.0)
+        earlier = weights[: len(self) // 2].sum()
+        if not 0 < earlier < weights.sum():
+            return False
+        whole = (first + second) / weights.sum()
+        gap = np.abs(first / earlier - whole)
+        close = (gap <= _CELL_TOLERANCE * whole) | (whole < _MATTERS)
+        return bool(gap.mean() <= _TOLERANCE * max(whole.mean(), _SELDOM) and close.all())
+
+    def _is_too_large_to_double(self, emulator: Emulator) -> bool:
+        if emulator.is_vast:
+            return 2 * len(self) * len(emulator) > _MOST_PAIRS
+        batches = self.predictions.of(emulator.whole, self.compute)
+        return 2 * sum(batch.nbytes for batch in batches) > MOST_BYTES
+
+    def _halves(self, slab: Slab, tiles: Array, levels: Array, shift: float) -> Array:
+        """(2, tiles, TILE, members): the sums over each half of the events, at a slab's tiles."""
+        batches = self.predictions.of(slab, self.compute)
         members = self.weights.shape[1]
-        rows = share * sum(len(batch.rows) for batch in self.batches)
+        rows = len(tiles) / len(slab.tiles) * sum(len(batch.rows) for batch in batches)
         threads = min(max(int(rows // _ROWS_A_THREAD), 1), self.compute.threads)
 
         def sum_part(first: int) -> Array:
             own_tiles = np.ascontiguousarray(tiles[first::threads])
             own_levels = np.ascontiguousarray(levels[first::threads], np.float32)
             out = np.zeros((2, *own_levels.shape, members), np.float32)
-            for batch in self.batches:
+            for batch in batches:
                 half = out[2 * batch.span.start // len(self)]
                 batch.add(self.weights, own_tiles, own_levels, shift, half)
             return out
@@ -237,37 +231,50 @@ class EventSum:
             halves[:, first::threads] = part
         return halves
 
+    def _halves_at(self, positions: Array, levels: Array, shift: float) -> Array:
+        """(2, pairs, members)."""
+        slabs = self.predictor.slabs
+        starts = [slab.positions.start for slab in slabs]
+        within = np.searchsorted(starts, positions, side="right") - 1
+        halves = np.empty((2, len(positions), self.weights.shape[1]), np.float32)
+
+        def fill(index: int) -> None:
+            slab, pairs = slabs[index], np.flatnonzero(within == index)
+            slots, own = slab.slot[positions[pairs] - starts[index]], levels[pairs]
+            tiles, lanes = np.divmod(slots, TILE)
+            # A tile's cells are summed at once, and again for each further level of any of them.
+            count = len(slab.tiles)
+            passes, row = np.unique(_other_levels(slots, own) * count + tiles, return_inverse=True)
+            tiled = np.full((len(passes), TILE), own.max(initial=0))
+            tiled[row, lanes] = own
+            halves[:, pairs] = self._halves(slab, passes % count, tiled, shift)[:, row, lanes]
+
+        self.compute.map(fill, np.flatnonzero(np.bincount(within)).tolist())
+        return halves
+
     @cached_property
     def _total(self) -> Array:
         return self.weights.sum(axis=0, dtype=float).clip(1e-30).astype(np.float32)
 
-    def everywhere(self, levels: Array, shift: float = 0.0) -> tuple[Array, float]:
-        """P(latent > level) (fitted cells, members), and the sum's own relative error.
+    def over(self, slab: Slab, levels: Array, shift: float) -> tuple[Array, SumError | None]:
+        """P(latent > level) (a slab's cells, members), with the mean moved by `shift` sd.
 
-        The mean is moved by `shift` sd. The error is NaN if there is only one batch.
+        A sum of only one batch has no measure of its own error.
         """
-        slot = self.predictor.slot
-        tiled = np.broadcast_to(levels, len(slot))[self.predictor.tiles]
-        halves = self._halves(np.arange(len(tiled)), tiled, shift).reshape(2, tiled.size, -1)
-        first, second = halves.take(slot, axis=1)
+        tiled = np.broadcast_to(levels, len(slab.slot))[slab.tiles]
+        halves = self._halves(slab, np.arange(len(tiled)), tiled, shift)
+        first, second = halves.reshape(2, tiled.size, -1).take(slab.slot, axis=1)
         total = np.minimum((first + second) / self._total, 1)
-        if len(self.batches) == 1:
-            return total, np.nan
+        if len(self.predictions.spans) == 1:
+            return total, None
         gap = np.abs(first[:, 0] / self.weights[: len(self) // 2, 0].sum() - total[:, 0])
-        return total, float(gap.sum() / max(total[:, 0].sum(), 1e-6))
+        return total, SumError(float(gap.sum()), float(total[:, 0].sum()))
 
     def at(self, positions: Array, levels: Array, shift: float = 0.0) -> Array:
         """P(latent > level) (pairs, members), for pairs of a fitted cell's position and a level."""
-        slots, count = self.predictor.slot[positions], len(self.predictor.tiles)
-        tiles, lanes = np.divmod(slots, TILE)
-        # The cells of a tile are summed at once, and again for each further level of any of them.
-        passes, row = np.unique(_other_levels(slots, levels) * count + tiles, return_inverse=True)
-        tiled = np.full((len(passes), TILE), levels.max(initial=0))
-        tiled[row, lanes] = levels
-        total = self._halves(passes % count, tiled, shift).sum(axis=0)[row, lanes]
-        return np.minimum(total / self._total, 1)
+        return np.minimum(self._halves_at(positions, levels, shift).sum(axis=0) / self._total, 1)
 
-    def ceilings(self) -> Array:
-        """For every fitted cell, a level that it cannot pass."""
-        by_tile = np.max([batch.ceilings() for batch in self.batches], axis=0)
-        return by_tile[self.predictor.slot // TILE]
+    def ceilings(self, slab: Slab) -> Array:
+        """For each of a slab's cells, a level that it cannot pass."""
+        batches = self.predictions.of(slab, self.compute)
+        return np.max([batch.ceilings() for batch in batches], axis=0)[slab.slot // TILE]

@@ -77,6 +77,10 @@ class Harm:
 
         return lost
 
+    def everywhere(self, outcomes: Outcomes, shift: float) -> Array:
+        """The same, at all of the outcomes' cells."""
+        return self.at(outcomes.cells)(outcomes, shift)
+
     def attrs(
         self,
         title: str,

@@ -66,9 +66,8 @@ def individual(
     """
     harm, grid = Harm.of(fit, scenario, method, vulnerability), fit.ensemble.grid
     forecast, title = harm.forecast, "Individual risk per year"
-    lost = harm.at(forecast.every[0].cells)
-    found = forecast.bounded(lost).map(forecast.to_grid) if has_percentiles(forecast) else None
-    risk = found.mean if found else forecast.to_grid(forecast.mean(lost))
+    found = forecast.bounded_map(harm.everywhere) if has_percentiles(forecast) else None
+    risk = found.mean if found else forecast.mean_map(harm.everywhere)
     layers = {"individual_risk": map_layer(risk, "As now" if evacuate else title, RISK)}
     if evacuate:
         after = np.maximum(risk, NEXT_TO_NONE)

@@ -36,7 +36,7 @@ def test_two_matrix_products_give_eps_mean_and_nearly_its_sd(fit, held_out, meth
     sampler = Sampler(fit.ensemble, emulator.method, emulator.inputs, emulator.cell)
     points, ratios = emulator.points(held_out.design.values), []
     for position in range(0, len(emulator), 23):
-        kernel = emulator.one_cell(position).kernel
+        kernel = emulator.one_cell(position).kriging.kernel
         sample = sampler.sample(emulator.response.warp, 1.0, np.array([position]))
         fast = Cells.fit(kernel, replace(sample, nearness=1 + 0 * sample.y)).latent(points)
         z, trend, amplitude = kernel.place(np.vstack([sample.x, points]))

@@ -13,8 +13,8 @@ from benchmarks.reference import CASES, l1_error, monte_carlo, worst_ratio
 from emulation import CensoredGasp, Fit, Scenario, hazard, link, normal
 from emulation.grid.methods import EMULATORS
 from emulation.grid.tasks import Compute
-from emulation.hazard.batches import KEPT
 from emulation.hazard.exceedance import normal_cdf
+from emulation.hazard.predictions import KEPT
 from tests.support import onset, toy
 
 PARETO = {"kind": "pareto", "minimum": 1e4, "shape": 0.5}
