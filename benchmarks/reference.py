@@ -3,15 +3,20 @@
 It draws from scipy.stats, and shares nothing with Ghaut's events. The tests use it too.
 """
 
+from typing import Any
+
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from scipy import stats
 
-from emulation import Scenario
+from emulation import Ensemble, Fit, Scenario
+from emulation.arrays import Array
+from emulation.ensemble.inputs import Input
 from emulation.grid.prediction import evaluate
 
 
-def _quantiles(given, over, u):
+def _quantiles(given: Any, over: Input, u: Array) -> Array:
     match given.kind:
         case "pareto" | "lognormal":
             law = (
@@ -40,7 +45,7 @@ def _quantiles(given, over, u):
     return np.full(len(u), given.value)
 
 
-def _vent(vent, u):
+def _vent(vent: Any, u: Array) -> tuple[Array, Array | float]:
     """Positions, and the weights that go with them."""
     if vent.kind == "normal":
         spread = [vent.sd, vent.sd_y or vent.sd]
@@ -62,7 +67,7 @@ def _vent(vent, u):
     return position, np.array([area.weight for area in vent.areas]) @ inside
 
 
-def draws(ensemble, scenario, count):
+def draws(ensemble: Ensemble, scenario: Scenario, count: int) -> tuple[dict[str, Array], Array]:
     """Flows of a scenario and their weights. A Pareto's large flows are oversampled."""
     scenario, inputs = scenario.completed(ensemble), ensemble.design.inputs
     cube = stats.qmc.Sobol(len(inputs), seed=1).random(count).clip(1e-9, 1 - 1e-9)
@@ -87,10 +92,13 @@ def draws(ensemble, scenario, count):
     return {name: column[kept] for name, column in values.items()}, weights[kept] / weights.sum()
 
 
-def monte_carlo(fit, scenario=None, method="censored", count=16_384):
+def monte_carlo(
+    fit: Fit, scenario: Scenario | None = None, method: str = "censored", count: int = 16_384
+) -> Array:
+    """The chance per flow of passing h_crit, as (y, x)."""
     scenario = (scenario or Scenario.default(fit.ensemble)).completed(fit.ensemble)
     values, weights = draws(fit.ensemble, scenario, count)
-    total = 0
+    total = np.zeros(fit.ensemble.grid.shape)
     for part in np.array_split(np.arange(len(weights)), len(weights) // 4096 + 1):
         some = {name: column[part] for name, column in values.items()}
         each = evaluate(
@@ -100,18 +108,19 @@ def monte_carlo(fit, scenario=None, method="censored", count=16_384):
     return total
 
 
-def l1_error(found, expected):
+def l1_error(found: ArrayLike, expected: Array) -> float:
+    """The summed difference of two maps, as a share of the second's sum."""
     return np.nansum(np.abs(np.asarray(found) - expected)) / np.nansum(expected)
 
 
-def worst_ratio(found, expected, above):
+def worst_ratio(found: ArrayLike, expected: ArrayLike, above: float) -> float:
     """The greatest factor between two maps, at the cells where either is above some chance."""
     pair = np.array([found, expected])
     matter = pair[:, (pair > above).any(axis=0)].clip(1e-30)
     return (matter.max(axis=0) / matter.min(axis=0)).max(initial=1)
 
 
-CASES = {
+CASES: dict[str, dict[str, Any]] = {
     "wide": {},
     "shallow": {"h_crit": 0.1},
     "narrow": {

@@ -5,7 +5,7 @@ from benchmarks.driver import LAPTOP, Reader, Visitor, chromium, serving
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as running:
+    with chromium("chromium-headless-shell") as running:  # It opens a page in half the time.
         yield running
 
 
