@@ -1,10 +1,13 @@
+import gc
 import os
 import sys
 import tarfile
+from dataclasses import replace
 
 import param
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from benchmarks.ensembles import cut_down
 from benchmarks.process import ROOT
@@ -13,10 +16,15 @@ from emulation import Ensemble, Fit, Scenario, bundled
 from emulation.grid.methods import EMULATORS
 from tests.dashboard.terrain_server import serving_terrain
 from tests.ensemble.writing import Study
+from tests.support import arrivals, fans, toy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 param.parameterized.warnings_as_exceptions = True  # HoloViews only warns of a hook that fails.
+# BLAS's spare threads spin, which takes the other workers' cores. Subprocesses read the variable.
+threadpool_limits(1)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000)  # With every library loaded, a full collection is slow.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -62,6 +70,22 @@ def fit(fit_file):
 
 
 @pytest.fixture(scope="session")
+def toy_fit():
+    """Its emulator has next to no error."""
+    return Fit.train(toy(128))
+
+
+@pytest.fixture(scope="session")
+def fan_fit():
+    return Fit.train(fans())
+
+
+@pytest.fixture(scope="session")
+def arrival_fit():
+    return Fit.train(arrivals())
+
+
+@pytest.fixture(scope="session")
 def paper(small):
     return Scenario.default(small)
 
@@ -76,7 +100,27 @@ def records(tmp_path_factory):
 
 
 @pytest.fixture
-def ghaut(monkeypatch, capsys, tmp_path):
+def _sharing_predictions(monkeypatch, request):
+    """Once `fit_file` has been read, the session's equal fit stands in, with its predictions.
+
+    Every command would otherwise make them again. Commands in processes of their own still do.
+    """
+    if "fit_file" not in request.fixturenames:
+        return
+    known, shared = map(request.getfixturevalue, ("fit_file", "fit"))
+    read = Fit.open
+
+    def open_fit(*arguments, **options):
+        opened = read(*arguments, **options)
+        if known not in arguments:
+            return opened
+        return replace(opened, ensemble=shared.ensemble, emulators=dict(shared.emulators))
+
+    monkeypatch.setattr(Fit, "open", open_fit)
+
+
+@pytest.fixture
+def ghaut(monkeypatch, capsys, tmp_path, _sharing_predictions):
     """Run a command in a scratch folder. Returns its output, or its message if `fails`.
 
     What it said on standard error is then in `errors`.

@@ -3,9 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import stats
 
 from benchmarks.ensembles import RANGES, ensemble_of, planned
+from benchmarks.reference import draws
 from emulation.ensemble.quantity import Quantity
+from emulation.grid.prediction import evaluate
 from emulation.scenario.outlook import Outlook
 
 
@@ -43,6 +46,18 @@ def arrivals(runs=128, seed=0):
     times = np.where(supply > DISTANCE, DISTANCE / pace, 0)
     ensemble = ensemble_of(times, values, ARRIVALS, quantity=Quantity.named("arrival time", "s"))
     return replace(ensemble, design=replace(ensemble.design, units={"pace": "m/s"}))
+
+
+def slow_bounds(fit, scenario):
+    """The chances per flow of passing 1 m, were the emulator 1.645 sd too high or too low."""
+    values, weights = draws(fit.ensemble, scenario, 8192)
+
+    def shifted(prediction):
+        mean, sd = prediction.latent.loc, prediction.latent.scale
+        return [stats.norm.sf(1.0, mean + shift * sd, sd) for shift in (-1.645, 1.645)]
+
+    each = evaluate(fit.emulator(), values, shifted, 2, fit.compute)
+    return dict(zip(("low", "high"), np.tensordot(each, weights, (1, 0)), strict=True))
 
 
 def rgb(colour):

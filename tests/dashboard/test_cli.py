@@ -114,7 +114,10 @@ def test_design(ghaut, fit_file):
         "first.csv",
     )
     ghaut("design", fit_file, "-n", 3, "-o", "next.csv")
-    assert pd.read_csv("first.csv").shape == (20, 3)
+    first = pd.read_csv("first.csv")
+    assert first.shape == (20, 3)
+    for values, ends in (np.log10(first["volume"]), (5, 8)), (first["bearing"], (0, 360)):
+        assert np.histogram(values, 4, ends)[0] == pytest.approx([5] * 4, abs=1)
     assert list(pd.read_csv("next.csv")) == ["run", "volume", "basal_friction", "bearing"]
 
 

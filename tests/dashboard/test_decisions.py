@@ -19,14 +19,11 @@ from dashboard.export.formats import CHART_FORMATS
 from dashboard.export.vector import zones_file
 from dashboard.products import RISKS
 from emulation import Zone, hazard, read_zones, risk
+from tests.dashboard.reading import words_of
 from tests.ensemble.writing import write_shapes
 
 ZONES = ROOT / "data/montserrat/zones.geojson"
 NAMES = ["=1+1", "<b>x</b>", r"$\bad$"]
-
-
-def words_of(svg):
-    return " ".join(" ".join(ElementTree.parse(svg).getroot().itertext()).split())
 
 
 def test_a_table_of_zones_has_the_columns_of_places(ghaut, fit_file, fit):

@@ -37,7 +37,7 @@ def has_colour(path, colour):
     return (np.asarray(Image.open(path).convert("RGB")) == rgb(colour)).all(axis=-1).sum() > 1000
 
 
-def test_a_catalogue_becomes_a_scenario_that_maps(ghaut, fit_file):
+def test_a_catalogue_becomes_a_scenario_that_maps(ghaut, fit_file, fit):
     Path("flows.csv").write_text(flows_table())
     choices = "--from", 1996, "--to", "Dec 2001", "--complete-above", 5e4
     printed = ghaut("catalogue", "flows.csv", "-o", "s.toml", "--plot", "s.png", *choices)
@@ -47,7 +47,9 @@ def test_a_catalogue_becomes_a_scenario_that_maps(ghaut, fit_file):
     assert found.findings()[1] in printed and has_colour("s.png", "#c9502e")
     ghaut("site", fit_file, "--scenario", "s.toml", "--years", 1, "-o", "p.csv")
     rows = pd.read_csv("p.csv", index_col="place")
-    assert rows.loc["Bramble airport"].filter(like="doubt_").astype(float).sum() == pytest.approx(1)
+    expected = hazard.places(fit, found.scenario().replace(time={"years": 1})).to_dataframe()
+    columns = ["probability", "low", "high", "doubt_rate", "doubt_volumes", "doubt_emulator"]
+    np.testing.assert_allclose(rows[columns], expected[columns], rtol=1e-5)
 
 
 def test_a_refused_catalogue_writes_nothing(ghaut):
@@ -84,6 +86,7 @@ def test_a_hindcast_as_json_as_a_picture_and_as_a_scenario(ghaut, fit_file, fit,
     found = json.loads(ghaut(*command, "--volume", "2e7:4e7", "--json", "-o", "h.png"))
     assert found["best"]["direction"] == pytest.approx(small.design.values["direction"][run], abs=8)
     assert 2e7 <= found["ranges"]["volume"][0] < found["best"]["volume"] <= 4.0001e7
+    assert found["best"]["volume"] == pytest.approx(small.design.values["volume"][run], rel=0.2)
     assert found["jaccard"] > 0.9 and found["nearest_runs"][0]["run"] == small.run_ids[run]
     assert has_colour("h.png", "#009e73")
     assert "About as good" in ghaut(*command, "--input", "basal_friction=9", "-o", "s.toml")

@@ -12,9 +12,9 @@ import rasterio
 import shapely
 import xarray as xr
 from PIL import Image
+from pypdf import PdfReader
 
 from dashboard import plot
-from dashboard.export import figure
 from dashboard.export.formats import CHART_FORMATS, MAP_FORMATS
 from dashboard.export.table import csv
 from dashboard.layers.palette import PALETTE, indices
@@ -22,6 +22,7 @@ from dashboard.plots.backends import BOKEH, MATPLOTLIB, load
 from dashboard.products import CHARTS, MAPS
 from emulation import hazard
 from emulation.ensemble.geometry import Place
+from tests.dashboard.reading import printed_colours, words_of
 from tests.support import rgb
 
 PLYMOUTH = pyproj.Transformer.from_crs(4326, 32620).transform(16.70555, -62.21292)
@@ -34,6 +35,16 @@ PRODUCTS = {
     "change": ["--pinned", "pinned.toml", "--h-crit", 3],
     "comparison": ["--method", "log", "--method", "censored", "--contrast", "difference"],
 }
+
+
+def assert_printed(stem):
+    """The PDF has the caveat. So has the PNG, by its red ink, and at 300 dpi."""
+    (page,) = PdfReader(f"{stem}.pdf").pages
+    assert "not an official hazard" in " ".join(page.extract_text().split())
+    picture = Image.open(f"{stem}.png")
+    assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+    counts = {colour[:3]: count for count, colour in picture.getcolors(1 << 20)}
+    assert counts[rgb("#8a1c14")] > 1000
 
 
 def test_rasters_put_plymouths_value_at_plymouth(ghaut, fit_file, fit):
@@ -50,17 +61,11 @@ def test_rasters_put_plymouths_value_at_plymouth(ghaut, fit_file, fit):
 
 def test_the_picture_puts_a_cell_where_it_is(fit):
     result, grid = plot(fit, labels=False), fit.ensemble.grid
-    picture = Image.open(io.BytesIO(result.render("png")))
-    assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
-    axes = figure._maps(result.data.attrs["title"], result.layers, result.scenery).figure.axes[0]
-    axes.apply_aspect()
     (frame,) = result.layers.frames
     colours = indices(frame.values, frame.status, frame.scale)
-    for x, y in (586200, 1855500), (588500, 1849500):
-        row, column = grid.locate(x, y)
-        across, up = axes.transData.transform((grid.x[column], grid.y[row])) * 300 / axes.figure.dpi
-        drawn = picture.getpixel((int(across), int(picture.height - up)))
-        assert drawn[:3] == rgb(PALETTE[colours[row, column]])
+    cells = [grid.locate(586200, 1855500), grid.locate(588500, 1849500)]
+    drawn = printed_colours(result, [(grid.x[column], grid.y[row]) for row, column in cells])
+    np.testing.assert_array_equal(drawn, [rgb(PALETTE[colours[cell]]) for cell in cells])
 
 
 @pytest.mark.parametrize("current", [BOKEH, MATPLOTLIB])
@@ -84,8 +89,8 @@ def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_pat
     for suffix in "nc", "tif":
         ghaut("map", fit_file, "-o", "again.nc", "--scenario", f"map.{suffix}")
         xr.testing.assert_identical(xr.load_dataset("again.nc"), original)
-    assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
-    words = " ".join(" ".join(ElementTree.parse("map.svg").getroot().itertext()).split())
+    assert_printed("map")
+    words = words_of("map.svg")
     for phrase in (
         "Volume:",
         "Method",
@@ -116,7 +121,8 @@ def test_every_chart_exports(ghaut, fit_file, tmp_path, product):
     )
     for suffix in CHART_FORMATS:
         ghaut("site", fit_file, "--product", product, *at, "-o", f"chart.{suffix}")
-    words = " ".join(" ".join(ElementTree.parse("chart.svg").getroot().itertext()).split())
+    assert_printed("chart")
+    words = words_of("chart.svg")
     for text in words, (tmp_path / "chart.html").read_text():
         assert all(each in text for each in ("Plymouth", "(censored)", "not an official hazard"))
 

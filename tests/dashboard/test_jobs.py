@@ -29,8 +29,8 @@ def test_a_job_runs_while_anyone_wants_it_and_starts_afresh_when_wanted_again(mo
     assert not stopped.wait(0.1)
     every.release("two")
     assert stopped.wait(30)
-    answer = None
-    while answer is None:
+    answer, deadline = None, time.monotonic() + 30
+    while answer is None and time.monotonic() < deadline:
         with suppress(Pending):
             answer = every.result("lane", "key", "Waiting", lambda _: 42, "one")
     assert answer == 42

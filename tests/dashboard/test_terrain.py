@@ -12,6 +12,7 @@ from dashboard import plot
 from dashboard.terrain import copernicus, relief
 from emulation import InputError, cache
 from emulation.ensemble.geometry import Grid
+from tests.dashboard.reading import printed_colours, words_of
 from tests.dashboard.terrain_server import SUMMIT, tile
 
 MONTSERRAT = "Copernicus_DSM_COG_10_N16_00_W063_00_DEM"
@@ -45,6 +46,18 @@ def test_a_file_in_any_crs(small, tmp_path):
         relief.from_file(tmp_path / "dem.tif", replace(small.grid, x=small.grid.x + 1e5))
 
 
+def test_a_figure_is_darker_on_the_side_of_a_cone_that_faces_away_from_the_sun(fit, tmp_path):
+    (tmp_path / "dem.tif").write_bytes(tile(-63, 16))
+    x, y = fit.ensemble.grid.from_lonlat(*SUMMIT)
+    points = [(x - 1500, y + 1500), (x + 1500, y - 1500), (x, y + 9000)]
+    plain, shaded = (
+        printed_colours(plot(fit, labels=False, dem=dem), points).mean(axis=1)
+        for dem in (None, tmp_path / "dem.tif")
+    )
+    sunlit, shadowed, flat = shaded - plain
+    assert sunlit > 0 and shadowed < -25 and flat == 0
+
+
 def test_real_terrain_darkens_a_figure_where_it_is_in_shadow(fit, outside):
     shaded = plot(fit, dem=outside / "montserrat_srtm.tif")
     before, after = (
@@ -67,7 +80,7 @@ def test_it_is_fetched_only_when_asked_for_once_and_with_credit(
     assert_lit_from_the_north_west(copernicus.cached(small.grid), small.grid)
     plain, shaded = (ElementTree.parse(f"{name}.svg") for name in ("plain", "shaded"))
     assert len(shaded.findall(".//{*}image")) == len(plain.findall(".//{*}image")) + 1
-    assert copernicus.CREDIT in " ".join(" ".join(shaded.getroot().itertext()).split())
+    assert copernicus.CREDIT in words_of("shaded.svg")
     assert "Copernicus" not in Path("plain.svg").read_text()
     assert copernicus.CREDIT in Path("shaded.html").read_text()
 

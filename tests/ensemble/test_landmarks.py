@@ -107,7 +107,7 @@ def test_names_are_kept_as_they_were_written(montserrat):
         assert [each.name for each in places] == ["#1", "b c", "Łódź <b>"]
 
 
-def test_a_row_with_no_coordinates_is_left_out_and_named(ghaut, fit_file, tmp_path, montserrat):
+def test_a_row_with_no_coordinates_is_left_out_and_named(montserrat):
     places, note = read(montserrat, "name,lat,lon\na,,\nb,16.7,-62.2\nc,n/a,n/a\nd,16.7,")
     assert [place.name for place in places] == ["b"]
     assert note == "p.csv: left out line 2, line 4, line 5, with no coordinates."

@@ -32,7 +32,7 @@ def test_nodata_that_may_be_dry_is_refused_until_it_is_explained(study, spoil):
     study.assert_whole(study.imported(nodata_is_dry=True))
     kept = study.imported(nodata_is_missing=True)
     np.testing.assert_array_equal(np.isnan(kept.output), np.isnan(written))
-    assert Fit(kept).has("count")
+    assert Fit(kept).ensemble.record.confirmed == {"nodata"}
 
 
 @pytest.mark.parametrize("missing", ["a mask", "scattered cells", "half a run"])

@@ -84,7 +84,7 @@ def test_maps_that_ignore_their_inputs_are_refused_on_every_path(study, ghaut):
     with pytest.raises(InputError, match=r"do not depend on the inputs.*trust_pairing"):
         study.write().imported(shuffled)
     study.imported(shuffled, trust_pairing=True).save("trusted.nc")
-    assert Fit.open("trusted.nc").has("count")
+    assert Fit.open("trusted.nc").ensemble.record.confirmed == {"pairing"}
     data = Ensemble.open("trusted.nc").to_dataset()
     del data.attrs["confirmed"]
     data.to_netcdf("foreign.nc")

@@ -1,7 +1,6 @@
 """Ensembles of something other than depth over volume and direction, from files to products."""
 
 import tarfile
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from emulation.ensemble.importing import Options, import_runs
 from emulation.ensemble.quantity import Quantity
 from emulation.grid.methods import METHODS
 from emulation.grid.validation import Validation
+from tests.dashboard.reading import words_of
 from tests.ensemble.writing import write_ascii
 from tests.support import ARRIVALS, DISTANCE, arrivals
 
@@ -58,10 +58,12 @@ def test_every_product_of_an_arrival_time(timed):
     assert soon[cell] == pytest.approx(distance / (30 - 20 * 0.25 / reached), rel=0.03)
     assert (soon.values[(sooner_than(0) < 0.2) & (timed.ensemble.wet_runs > 0)] == 0).all()
     flow = hazard.single_flow(timed, pace=20, supply=1800)
-    assert flow["lower"][cell] < flow["median"][cell] < flow["upper"][cell]
     assert flow["median"][cell] == pytest.approx(distance / 20, rel=0.05)
     predicted = timed.predict({"pace": 20, "supply": [1800, 700]}, h_crit=[40, 70])
     assert predicted["mean"][0][cell] == pytest.approx(distance / 20, rel=0.05)
+    for end in "lower", "upper":
+        assert flow[end][cell] == pytest.approx(predicted[end][0][cell].item(), rel=0.005)
+    assert flow["lower"][cell] < distance / 20 < flow["upper"][cell]
     np.testing.assert_allclose(predicted["p_exceed"][..., 0, 10], [[0, 0], [1, 0]], atol=0.02)
     scores = Validation.on_test_runs(timed, arrivals(40, seed=3), "censored").table(60)
     assert scores.loc["all", "brier"] < 0.01 and scores.loc["wet", "coverage"] > 0.9
@@ -73,7 +75,7 @@ def test_an_arrival_fit_saves_and_its_figures_say_never(ghaut, timed, tmp_path):
     ghaut("map", "fit.nc", "--h-crit", 60, "-o", "p.nc")
     xr.testing.assert_equal(xr.load_dataset("p.nc"), hazard.probability(timed, Scenario(h_crit=60)))
     ghaut("map", "fit.nc", "--input", "pace=15", "-o", "flow.svg")
-    words = " ".join(ElementTree.parse("flow.svg").getroot().itertext())
+    words = words_of("flow.svg")
     assert all(each in words for each in ("never", "Median arrival time", "100 s", "pace 15 m/s"))
     assert not any(each in words.lower() for each in ("depth", "deep", "volume", "height"))
 

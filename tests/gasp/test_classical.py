@@ -87,8 +87,14 @@ def test_repeated_runs_and_constant_data_fit():
 
 
 def test_truncation_on_both_sides():
-    lower, upper = TruncatedGasp(lower=1, upper=4.1).fit(X, Y).predict(NEW * 9).interval(0.999)
-    assert lower.min() >= 1 and upper.max() <= 4.1
+    far = NEW * 9 - 4
+    plain = Gasp().fit(X, Y).predict(far)
+    mean, sd = plain.mean(), plain.std()
+    expected = stats.truncnorm((1 - mean) / sd, (4.1 - mean) / sd, mean, sd)
+    found = TruncatedGasp(lower=1, upper=4.1).fit(X, Y).predict(far)
+    assert (plain.cdf(1) > 0.1).any() and (plain.sf(4.1) > 0.1).any()
+    np.testing.assert_allclose(found.interval(0.999), expected.interval(0.999), rtol=1e-6)
+    np.testing.assert_allclose(found.mean(), expected.mean(), rtol=1e-6)
 
 
 @pytest.mark.parametrize(

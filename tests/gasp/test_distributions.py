@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 from emulation import InputError, Predictive, censored_normal, log_normal, normal, truncated_normal
 from emulation.gasp.distributions import EXP, EXPM1, SQUARE
@@ -88,8 +88,19 @@ def test_truncated_quantiles_invert_the_cdf(mean, sd, upper, p):
     value = truncated_normal(mean, sd, 0, upper)
     assert value.cdf(value.ppf(p)) == pytest.approx(p, abs=1e-5)
     assert value.cdf(upper / 3) + value.sf(upper / 3) == pytest.approx(1)
-    assert 0 <= value.mean() <= upper
     assert 0 < value.var() <= min(sd**2, upper**2 / 12) * (1 + 1e-6)
+
+
+@given(st.floats(-40, 40), st.floats(0.01, 10), st.floats(0.01, 20))
+def test_truncated_moments_match_a_sum_over_the_density(mean, sd, upper):
+    peak = np.clip(mean, 0, upper)
+    reach = 30 * sd / max(1, abs(mean - peak) / sd)  # Beyond it the density is next to nothing.
+    edges = np.linspace(max(peak - reach, 0), min(peak + reach, upper), 20_001)
+    y = (edges[1:] + edges[:-1]) / 2
+    weights = special.softmax(stats.norm.logpdf(y, mean, sd))
+    spread = np.sqrt(weights @ (y - weights @ y) ** 2)
+    value = truncated_normal(mean, sd, 0, upper)
+    assert (value.mean(), value.std()) == pytest.approx((weights @ y, spread), abs=1e-3 * spread)
 
 
 def test_impossible_requests_are_named():

@@ -1,7 +1,8 @@
-"""The papers' examples, against values recomputed independently from their recipe."""
+"""The papers' examples, against their tables, and values worked out apart from Ghaut."""
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from emulation import CensoredGasp, Gasp, LogGasp, score, suggest_points
 from emulation.gasp.examples import POSITIVE, ZERO_INFLATED
@@ -9,6 +10,10 @@ from emulation.gasp.examples import POSITIVE, ZERO_INFLATED
 COLUMNS = ["rmspe", "coverage", "interval_length"]
 X = np.array(ZERO_INFLATED.design)
 Y = ZERO_INFLATED.simulator(X)
+DRY, WET = [0, 1, 2, 3, 4], [5, 6, 7, 8]
+# The range, the variance and the trend's two coefficients.
+WITHOUT_ZEROS = 0.742359, 4.157475, 0.39157, 4.26403
+WITH_ZEROS = 0.369513, 0.273230, 0.75523, 1.09085
 
 
 def scores(example, emulator):
@@ -22,22 +27,84 @@ def parameters(emulator):
 
 def test_2020_hyperparameters():
     a, b = (parameters(ZERO_INFLATED.fit(m)) for m in ("(a) without zeros", "(b) with zeros"))
-    assert a == pytest.approx((0.742359, 4.157475, 0.39157, 4.26403), rel=1e-4)
-    assert b == pytest.approx((0.369513, 0.273230, 0.75523, 1.09085), rel=1e-4)
+    assert a == pytest.approx(WITHOUT_ZEROS, rel=1e-4)
+    assert b == pytest.approx(WITH_ZEROS, rel=1e-4)
 
 
 @pytest.mark.parametrize(
-    ("method", "expected"),
-    [  # The paper's figures, but for the four that its recipe does not give.
-        ("(a) without zeros", [(0.204, 1, 0.644), (0.235, 1, 1.185), (0.184, 1, 0.283)]),
-        ("(b) with zeros", [(0.197, 0.428, 0.104), (0.012, 1, 0.023), (0.254, 0.042, 0.157)]),
-        ("(c) censored, exact", [(0.032, 1, 0.067), (0, 1, 0), (0.042, 1, 0.112)]),
-        ("(c) censored, EP", [(0.032, 1, 0.077), (0.002, 1, 0.004), (0.041, 1, 0.125)]),
+    ("method", "printed", "unmatched"),
+    [
+        # The first two lengths cannot both be right: Tables 2 and 3 imply 0.335 for Table 1.
+        (
+            "(a) without zeros",
+            [(0.204, 1, 0.729), (0.235, 1, 0.412), (0.184, 1, 0.283)],
+            [0.729, 0.412],
+        ),
+        # These coverages differ by three test points, which are at the very edge of their interval.
+        (
+            "(b) with zeros",
+            [(0.197, 0.413, 0.104), (0.012, 0.963, 0.023), (0.254, 0.042, 0.157)],
+            [0.413, 0.963],
+        ),
+        ("(c) censored, exact", [(0.032, 1, 0.067), (0, 1, 0), (0.042, 1, 0.112)], []),
     ],
 )
-def test_2020_tables_1_to_3(method, expected):
+def test_2020_tables_1_to_3_as_printed(method, printed, unmatched):
     got = scores(ZERO_INFLATED, ZERO_INFLATED.fit(method))
-    np.testing.assert_allclose(got, expected, atol=0.005)
+    matched = np.isclose(got, printed, rtol=0, atol=0.005)
+    assert np.array(printed)[~matched].tolist() == unmatched
+
+
+def textbook_latent(given, exact, censored):
+    """The mean and sd at the test points, by dense algebra and, for `censored` runs, plain EP."""
+    width, variance, *beta = given
+    x = np.r_[X, ZERO_INFLATED.test]
+    mean = beta[0] + beta[1] * x
+    covariance = variance * np.exp(-((np.subtract.outer(x, x) / width) ** 2))
+
+    values, noise = Y.copy(), np.zeros(len(Y))
+    noise[censored] = 1e12
+
+    def observing(which):
+        among = covariance[np.ix_(which, which)] + np.diag(noise[which])
+        gain = np.linalg.solve(among, covariance[which])
+        left = np.diag(covariance - covariance[:, which] @ gain)
+        return mean + (values[which] - mean[which]) @ gain, np.sqrt(left.clip(1e-20))
+
+    for run in 12 * censored:
+        others = [each for each in exact + censored if each != run]
+        loc, scale = (each[run] for each in observing(others))
+        tilted = stats.truncnorm(-np.inf, -loc / scale, loc, scale)
+        noise[run] = 1 / max(1 / tilted.var() - 1 / scale**2, 1e-12)
+        values[run] = tilted.mean() + noise[run] * (tilted.mean() - loc) / scale**2
+    return [each[len(X) :] for each in observing(exact + censored)]
+
+
+@pytest.mark.parametrize(
+    ("method", "given", "exact", "censored"),
+    [
+        ("(a) without zeros", WITHOUT_ZEROS, WET, []),
+        ("(b) with zeros", WITH_ZEROS, DRY + WET, []),
+        ("(c) censored, EP", WITHOUT_ZEROS, WET, DRY),
+    ],
+)
+def test_2020_scores_that_the_paper_does_not_give(method, given, exact, censored):
+    """It has none for EP, and four of its others do not follow from its recipe."""
+    loc, scale = textbook_latent(given, exact, censored)
+    truth = ZERO_INFLATED.simulator(ZERO_INFLATED.test)
+    mean = loc * stats.norm.cdf(loc / scale) + scale * stats.norm.pdf(loc / scale)
+    lower, upper = np.maximum(stats.norm.interval(0.95, loc, scale), 0)
+    held = (lower - 1e-7 <= truth) & (truth <= upper + 1e-7)
+    expected = [
+        (
+            np.sqrt(np.mean((mean - truth)[rows] ** 2)),
+            held[rows].mean(),
+            (upper - lower)[rows].mean(),
+        )
+        for rows in (truth >= 0, truth == 0, truth > 0)
+    ]
+    got = scores(ZERO_INFLATED, ZERO_INFLATED.fit(method))
+    np.testing.assert_allclose(got, expected, atol=1e-4)
 
 
 def test_2020_default_recipe_scores_worse_on_nine_points():

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from benchmarks.ensembles import cut_down
 from emulation import Fit, InputError, hazard
@@ -79,10 +80,9 @@ def test_cross_validation_finds_the_warp(power, warp):
 
 def test_the_result_does_not_depend_on_the_workers(small, fit):
     for workers in 1, 3:
-        assert (
-            Fit.train(small, compute=Compute(workers)).emulator().checksum
-            == fit.emulator().checksum
-        )
+        with threadpool_limits(workers):  # BLAS's own threads must not matter either.
+            again = Fit.train(small, compute=Compute(workers))
+        assert again.emulator().checksum == fit.emulator().checksum
 
 
 def awkward():
@@ -160,7 +160,9 @@ def test_cross_validation_and_its_figures():
     )
     for h_crit in 0.3, 4.0:
         np.testing.assert_allclose(held.brier(h_crit), held.table(h_crit)["brier"])
-    assert wet_value_histogram(fit.ensemble)["share"].sum() == pytest.approx(1)
+    wet, bins = fit.ensemble.output[fit.ensemble.output > 0], wet_value_histogram(fit.ensemble)
+    below = [(wet < np.expm1(edge)).mean() for edge in bins["to"]]
+    np.testing.assert_allclose(bins["share"].cumsum(), below)
     assert "64 were fitted on" in Validation.on_test_runs(fit, fit.ensemble, "censored").description
 
 
@@ -216,13 +218,12 @@ def test_cross_validation_scores_every_method_on_the_same_values(small):
     assert all(each.equals(counts[0]) for each in counts)
 
 
-@pytest.mark.parametrize("kept", [0, 128, 0.5, 0.9])
-def test_a_zeroed_cache_file_is_made_again(monkeypatch, tmp_path, kept):
+def test_a_zeroed_cache_file_is_made_again(monkeypatch, tmp_path):
     monkeypatch.setenv("GHAUT_CACHE", str(tmp_path))
     ensemble = toy(shape=(20, 30))
     expected = Fit(ensemble).emulator().checksum
     (path,) = tmp_path.glob("fits/*/*.nc")
     content = path.read_bytes()
-    length = kept if isinstance(kept, int) else int(kept * len(content))
-    path.write_bytes(content[:length].ljust(len(content), b"\0"))
-    assert Fit(ensemble).emulator().checksum == expected
+    for kept in 0, 128, len(content) // 2, len(content) * 9 // 10:
+        path.write_bytes(content[:kept].ljust(len(content), b"\0"))
+        assert Fit(ensemble).emulator().checksum == expected, kept

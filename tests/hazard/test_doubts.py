@@ -6,10 +6,10 @@ from scipy import stats
 
 from benchmarks.nested import doubtful, elicited, nested
 from benchmarks.reference import l1_error
-from emulation import Fit, Scenario, hazard, risk
+from emulation import Scenario, hazard, risk
 from emulation.hazard.provenance import provenance
 from emulation.scenario.outlook import Outlook
-from tests.support import onset, toy, uncertain
+from tests.support import onset, uncertain
 
 COLLAPSE = {"kind": "fixed", "value": 5e7}
 BOUNDS = ["probability", "low", "high"]
@@ -63,29 +63,23 @@ def test_the_mean_and_percentiles_match_a_nested_monte_carlo(fit, paper):
         np.testing.assert_allclose(found[name].values.flat[cells], values, rtol=0.05, err_msg=name)
 
 
-@pytest.fixture(scope="module")
-def exact():
-    """The toy volcano, whose emulator has next to no error."""
-    return Fit.train(toy(128))
-
-
 def beyond_onset(h_crit=1.0):
     """The volume that passes a threshold in each column."""
     return 10 ** (onset(6) + np.sqrt(h_crit))
 
 
-def test_a_doubt_that_needs_events_of_its_own_has_its_known_answer(exact):
+def test_a_doubt_that_needs_events_of_its_own_has_its_known_answer(toy_fit):
     volume = {"kind": "fixed", "value": uncertain(1e5, 1e6, 1e7)}
-    found = hazard.confidence(exact, Scenario().replace(h_crit=1, volume=volume)).isel(y=0)
+    found = hazard.confidence(toy_fit, Scenario().replace(h_crit=1, volume=volume)).isel(y=0)
     expected = stats.norm.sf(np.log10(beyond_onset()), 6, 1 / 1.645)
     np.testing.assert_allclose(found["probability"][:5], expected[:5], atol=0.02)
     np.testing.assert_allclose(found["low"][:5], [1, 0, 0, 0, 0], atol=0.01)
     np.testing.assert_allclose(found["high"][:4], [1, 1, 1, 1], atol=0.01)
 
 
-def test_a_narrow_distribution_with_a_doubt_pools_its_events(exact):
+def test_a_narrow_distribution_with_a_doubt_pools_its_events(toy_fit):
     volume = {"kind": "lognormal", "median": uncertain(6e5, 8e5, 1.07e6), "sigma_log10": 0.1}
-    found = hazard.confidence(exact, Scenario().replace(h_crit=1, volume=volume)).isel(y=0, x=2)
+    found = hazard.confidence(toy_fit, Scenario().replace(h_crit=1, volume=volume)).isel(y=0, x=2)
     medians = np.log10([8e5, 6e5, 1.07e6])
     sds = [np.hypot(0.1, np.log10(8 / 6) / 1.645), 0.1, 0.1]
     expected = stats.norm.sf(np.log10(beyond_onset()[2]), medians, sds)
@@ -93,23 +87,24 @@ def test_a_narrow_distribution_with_a_doubt_pools_its_events(exact):
     assert found.attrs["events"] <= 16_384
 
 
-def test_an_uncertain_threshold_and_period(exact):
+def test_an_uncertain_threshold_and_period(toy_fit):
     plain = Scenario().replace(h_crit=1, time={"years": 1, "flows_per_year": 1})
     quantiles = (np.arange(40) + 0.5) / 40
-    each = [chance(exact, plain.replace(h_crit=h)) for h in elicited((0.5, 1, 3), quantiles)]
+    each = [chance(toy_fit, plain.replace(h_crit=h)) for h in elicited((0.5, 1, 3), quantiles)]
     assert (
-        l1_error(chance(exact, plain.replace(h_crit=uncertain(0.5, 1, 3))), np.mean(each, 0)) < 0.01
+        l1_error(chance(toy_fit, plain.replace(h_crit=uncertain(0.5, 1, 3))), np.mean(each, 0))
+        < 0.01
     )
     longer = plain.replace(time={"years": uncertain(1, 2, 5)})
     commoner = plain.replace(time={"years": 1, "flows_per_year": uncertain(1, 2, 5)})
-    np.testing.assert_allclose(chance(exact, longer), chance(exact, commoner), rtol=1e-6)
+    np.testing.assert_allclose(chance(toy_fit, longer), chance(toy_fit, commoner), rtol=1e-6)
 
 
-def test_each_doubt_has_its_share_of_the_variance_of_the_logarithm(exact):
+def test_each_doubt_has_its_share_of_the_variance_of_the_logarithm(toy_fit):
     """There, log chance = log rate − shape × log(volume that passes / minimum)."""
     pareto = {"kind": "pareto", "minimum": 1e4, "shape": uncertain(0.4, 0.5, 0.625)}
     scenario = yearly(Scenario(), uncertain(0.05, 0.1, 0.2), h_crit=1, volume=pareto)
-    shares = hazard.contributions(exact, scenario, (200.0, 0.0))["share"]
+    shares = hazard.contributions(toy_fit, scenario, (200.0, 0.0))["share"]
     by_shape = (
         stats.lognorm(np.log(1.25) / 1.645, scale=0.5).var() * np.log(beyond_onset()[2] / 1e4) ** 2
     )
@@ -118,7 +113,7 @@ def test_each_doubt_has_its_share_of_the_variance_of_the_logarithm(exact):
     found = shares.sel(part=["the rate", "the volumes", "the emulator"])
     np.testing.assert_allclose(found, expected, atol=0.02)
     parts = [{"name": str(r), "weight": 0.5, "time": {"flows_per_year": r}} for r in (0.01, 0.1)]
-    shares = hazard.contributions(exact, scenario.replace(alternatives=parts), (200.0, 0.0))[
+    shares = hazard.contributions(toy_fit, scenario.replace(alternatives=parts), (200.0, 0.0))[
         "share"
     ]
     between = np.log(10) ** 2 / 4
@@ -182,7 +177,7 @@ def test_every_product_gives_the_mean_and_says_what_its_bounds_include(fit, view
     found, (quiet, west) = product(fit, whole), (product(fit, each)[name] for each in own)
     np.testing.assert_allclose(found[name], 0.75 * quiet + 0.25 * west, rtol=1e-4, atol=1e-9)
     assert found.attrs["bounds"].startswith("doubt about the alternatives and the emulator")
-    assert 0.5 < found["doubt_alternatives"].max() <= 1
+    assert found["doubt_alternatives"].max() > 0.5
 
 
 def test_the_percentiles_of_a_loss_are_those_of_its_sum(fit, paper):

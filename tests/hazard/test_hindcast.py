@@ -10,19 +10,14 @@ import shapely
 
 from benchmarks.inference import footprint, hindcasts
 from dashboard.export.vector import zones_file
-from emulation import Fit, InputError, Scenario, Zone, hazard, read_deposit
+from emulation import InputError, Scenario, Zone, hazard, read_deposit
 from emulation.hazard.deposits import OVERLAY
-from tests.support import arrivals, fans
+from tests.support import arrivals
 
 
 def test_unseen_runs_are_found_again_from_their_footprints(fit, held_out):
     found = pd.DataFrame(islice(hindcasts(fit, held_out), 10))
     assert ((found["bearing"] < 15) & (found["jaccard"] > 0.8)).mean() >= 0.8
-
-
-@pytest.fixture(scope="module")
-def fan_fit():
-    return Fit.train(fans())
 
 
 def fan(grid, bearing, half=30):
@@ -90,9 +85,9 @@ def test_an_outline_that_stops_at_the_coast_says_nothing_of_the_sea(fit, small):
     assert (found["overlay"] == OVERLAY.index("at sea, not compared")).sum() > 20
 
 
-def test_an_arrival_time_is_matched_by_where_the_flow_got_to():
-    fitted, unseen = Fit.train(arrivals()), arrivals(8, seed=1)
-    found = hazard.hindcast(fitted, footprint(unseen.grid, unseen.output[0] > 0))
+def test_an_arrival_time_is_matched_by_where_the_flow_got_to(arrival_fit):
+    unseen = arrivals(8, seed=1)
+    found = hazard.hindcast(arrival_fit, footprint(unseen.grid, unseen.output[0] > 0))
     assert found["best"].sel(input="supply") == pytest.approx(
         unseen.design.values["supply"][0], rel=0.05
     )

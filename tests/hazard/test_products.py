@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
-from benchmarks.reference import draws, l1_error
+from benchmarks.reference import l1_error
 from emulation import Fit, InputError, Scenario, hazard
 from emulation.ensemble.geometry import Place
 from emulation.grid.prediction import evaluate
@@ -15,7 +14,7 @@ from emulation.grid.status import Status
 from emulation.hazard.locating import find_site
 from emulation.hazard.proposals import next_runs
 from emulation.words import both_ways
-from tests.support import onset, toy
+from tests.support import onset, slow_bounds, toy
 
 
 def at_plymouth(fit, layer):
@@ -80,14 +79,7 @@ def test_both_ends_of_the_emulators_bounds_match_brute_force(fit, paper):
     maps = hazard.confidence(fit, fixed)
     assert maps.attrs["bounds"] == "doubt about the emulator alone"
     assert "simulator's own error" in maps.attrs["note"]
-    values, weights = draws(fit.ensemble, fixed, 8192)
-
-    def shifted(prediction):
-        mean, sd = prediction.latent.loc, prediction.latent.scale
-        return [stats.norm.sf(1.0, mean + shift * sd, sd) for shift in (-1.645, 1.645)]
-
-    each = evaluate(fit.emulator(), values, shifted, 2, fit.compute)
-    for name, expected in zip(("low", "high"), np.tensordot(each, weights, (1, 0)), strict=True):
+    for name, expected in slow_bounds(fit, fixed).items():
         assert l1_error(maps[name], expected) < 0.02
 
 
@@ -96,18 +88,20 @@ def test_one_flow_is_the_prediction_of_that_run(fit, paper):
     scenario = paper.replace(friction={"kind": "fixed", "value": run["basal_friction"]})
     flow = hazard.single_flow(fit, scenario, volume=run["volume"], bearing=run["direction"])
     predicted = fit.predict(run).isel(run=0)
+    values = fit.inputs_of(run)
+    median = evaluate(fit.emulator(), values, lambda p: [p.value.median()], 1, fit.compute)
     for ours, theirs in (
+        (flow["median"], median[0, 0]),
         (flow["lower"], predicted["lower"]),
         (flow["upper"], predicted["upper"]),
         (flow["reached"], 1 - predicted["p_zero"]),
     ):
-        assert l1_error(ours, theirs.to_numpy()) < 0.01
-    assert ((flow["lower"] <= flow["median"]) | flow["median"].isnull()).all()
+        assert l1_error(ours, np.asarray(theirs)) < 0.01
     assert flow.attrs["nearest_run"] == 7
 
 
-def test_the_threshold_volume_has_a_known_answer():
-    fit = Fit.train(toy(128))
+def test_the_threshold_volume_has_a_known_answer(toy_fit):
+    fit = toy_fit
     found = hazard.threshold_volume(fit, Scenario(h_crit=1.0), (300, 0))
     np.testing.assert_allclose(
         np.log10(found["volume"].sel(chance=0.5)), onset(6)[3] + 1, atol=0.03

@@ -7,24 +7,15 @@ import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from benchmarks.ensembles import cut_down
 from benchmarks.process import ROOT
 from emulation import Ensemble, Fit, InputError, Scenario, Zone, hazard
 from emulation.ensemble.touching import touched
-from tests.support import DISTANCE, arrivals, fans, toy
+from tests.support import DISTANCE, toy
 
 SECTOR = 60  # Degrees: of the ring that each of `fans` covers.
-
-
-@pytest.fixture(scope="module")
-def fan_fit():
-    return Fit.train(fans())
-
-
-@pytest.fixture(scope="module")
-def toy_fit():
-    return Fit.train(toy())
 
 
 def arc(degrees):
@@ -40,9 +31,17 @@ def test_a_road_is_cut_more_often_than_any_of_its_cells(fan_fit, method):
     row = hazard.zones(fan_fit, scenario, method, [arc(120)]).to_dataframe().iloc[0]
     # The cells that the road touches lengthen it by about 6°, and so do those of the fan.
     assert row["probability"] == pytest.approx((120 + SECTOR + 6) / 360, rel=0.06)
-    assert row["low"] < row["probability"] < row["high"]
     assert row["share_reached"] == pytest.approx(SECTOR / (120 + SECTOR + 6), rel=0.1)
     assert row["size_reached"] == pytest.approx(2094 * row["share_reached"], rel=0.01)
+
+
+def test_the_bounds_of_a_counted_zone_are_clopper_and_pearsons(fan_fit):
+    runs, road = fan_fit.ensemble, arc(120)
+    cutting = (runs.at(touched(road, runs.grid).cells) > 0.1).any(axis=0).sum()
+    expected = stats.binomtest(cutting, len(runs)).proportion_ci(0.9)
+    row = hazard.zones(fan_fit, Scenario(h_crit=0.1), "count", [road]).isel(place=0)
+    # The runs' weights are not quite equal.
+    assert [row["low"].item(), row["high"].item()] == pytest.approx(list(expected), abs=0.01)
 
 
 def test_how_much_of_a_road_one_flow_covers(fan_fit):
@@ -63,7 +62,8 @@ def test_a_zone_of_one_cell_is_that_site(fit, paper):
     ours, theirs = (
         hazard.hazard_curve(fit, paper, site, heights=[0.1, 1]) for site in (zone, (x, y))
     )
-    assert ours["probability"].values == pytest.approx(theirs["probability"].values, rel=0.03)
+    for name in "low", "probability", "high":
+        assert ours[name].values == pytest.approx(theirs[name].values, rel=0.03)
 
 
 @settings(max_examples=15)
@@ -139,12 +139,11 @@ def test_a_zone_has_every_chart_that_a_place_has(fit, paper):
     assert "not official zones" in ours.attrs["note"]
 
 
-def test_the_first_arrival_in_a_zone_is_at_its_nearest_cell():
-    fit = Fit.train(arrivals())
+def test_the_first_arrival_in_a_zone_is_at_its_nearest_cell(arrival_fit):
     zone = Zone.of("far", shapely.box(760, 760, 1500, 1500))
     nearest = DISTANCE[8, 8]
     expected = (2400 - nearest) / 1800 * (30 - nearest / 60) / 20
-    found = hazard.zones(fit, Scenario(h_crit=60), zones=[zone])["probability"].item()
+    found = hazard.zones(arrival_fit, Scenario(h_crit=60), zones=[zone])["probability"].item()
     assert found == pytest.approx(expected, rel=0.1)
 
 

@@ -6,10 +6,10 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emulation import Fit, InputError, Scenario, Zone, risk
+from emulation import InputError, Scenario, Zone, risk
 from emulation.ensemble.quantity import Quantity
 from emulation.risk import Classes, Exposure, Vulnerability
-from tests.support import DISTANCE, arrivals, fans, onset, toy
+from tests.support import DISTANCE, onset, slow_bounds
 
 RATE = 0.2
 YEARLY = Scenario(h_crit=1, time={"flows_per_year": RATE})
@@ -27,11 +27,6 @@ DEPTHS = np.maximum(LOG_VOLUMES[:, None] - ONSET, 0) ** 2
 
 def chance(column, depth=1):
     return np.clip((8 - ONSET[column] - np.sqrt(depth)) / 4, 0, 1)
-
-
-@pytest.fixture(scope="module")
-def toy_fit():
-    return Fit.train(toy(128))
 
 
 def test_individual_risk_is_a_years_chance_whatever_the_scenarios_period(toy_fit):
@@ -63,8 +58,20 @@ def test_losses_by_zone_now_and_evacuated(toy_fit):
     )
     assert rows["band"].tolist() == ["intolerable", "tolerable", "intolerable"]
     assert rows["band_evacuated"].tolist() == ["evacuated", "tolerable", "tolerable"]
-    assert (rows["expected_loss_low"] < rows["expected_loss"]).all()
-    assert (rows["expected_loss"] < rows["expected_loss_high"]).all()
+
+
+def test_the_bounds_of_a_towns_loss_and_of_its_fn_curve_match_brute_force(fit, paper):
+    x, y = 585000, 1848000
+    scenario, town = paper.replace(time={"flows_per_year": RATE}), Exposure.at(x, y, 100)
+    ends = slow_bounds(fit, scenario)
+    expected = RATE * np.array([each[fit.ensemble.grid.locate(x, y)] for each in ends.values()])
+    assert expected[1] > 1.5 * expected[0]
+    row = risk.losses(fit, scenario, town).sel(zone="All")
+    curve = risk.societal(fit, scenario, town).sel(loss=100)
+    assert [row[f"expected_loss_{end}"].item() for end in ends] == pytest.approx(
+        100 * expected, rel=0.03
+    )
+    assert [curve[end].item() for end in ends] == pytest.approx(expected, rel=0.05)
 
 
 def test_only_those_within_a_zone_leave_it_not_all_in_its_cells(toy_fit):
@@ -89,9 +96,6 @@ def test_the_fn_curve_keeps_its_steps(toy_fit, method):
     after = curve["frequency_evacuated"]
     assert after.sel(loss=[1, 100]).values == pytest.approx(RATE * chance([3, 3]), rel=0.06)
     assert after.sel(loss=slice(150, None)).isnull().all()
-    assert (curve["low"] <= curve["frequency"]).all() and (
-        curve["frequency"] <= curve["high"]
-    ).all()
 
 
 def test_the_fn_curve_of_a_table_of_loss(toy_fit):
@@ -110,11 +114,11 @@ def test_the_fn_curve_goes_below_one_if_no_flow_can_take_more(toy_fit):
     assert curve.values == pytest.approx(RATE * chance(1), rel=0.03)
 
 
-def test_the_fn_curve_knows_which_towns_one_flow_can_reach_together():
+def test_the_fn_curve_knows_which_towns_one_flow_can_reach_together(fan_fit):
     """A fan 60° wide reaches towns 20° apart together 40 times in 360, and never opposite ones."""
     turn = np.radians([80, 100, 270])
     towns = Exposure.at(1450 + 1200 * np.sin(turn), 1450 + 1200 * np.cos(turn), 10)
-    curve = risk.societal(Fit.train(fans()), YEARLY.replace(h_crit=0.1), towns)["frequency"] / RATE
+    curve = risk.societal(fan_fit, YEARLY.replace(h_crit=0.1), towns)["frequency"] / RATE
     assert curve.sel(loss=[10, 20]).values == pytest.approx([140 / 360, 40 / 360], rel=0.15)
     assert np.isnan(curve.sel(loss=30))
 
@@ -127,8 +131,8 @@ def test_a_school_is_full_for_part_of_the_time_not_part_full(toy_fit):
     assert row["expected_loss"] == pytest.approx(RATE * chance(1) * 60, rel=0.03)
 
 
-def test_an_earlier_arrival_takes_more():
-    fit, table = Fit.train(arrivals()), Vulnerability(((30, 1), (90, 0.2)))
+def test_an_earlier_arrival_takes_more(arrival_fit):
+    fit, table = arrival_fit, Vulnerability(((30, 1), (90, 0.2)))
     town = Exposure.at(800, 800, 100)
     times, reached = DISTANCE[8, 8] / np.linspace(10, 30, 999), (2400 - DISTANCE[8, 8]) / 1800
     lost = np.interp(times, [30, 90], [1, 0.2])

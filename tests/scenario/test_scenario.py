@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from benchmarks.ensembles import RANGES
 from benchmarks.reference import CASES
@@ -79,13 +80,20 @@ def test_bad_files_are_named(text, message):
 
 
 @given(st.floats(4.5, 8), st.floats(0.3, 3), st.floats(0, 360), st.floats(0, 1e4))
-def test_the_points_hold_all_the_mass(small, paper, log_minimum, shape, bearing, concentration):
+def test_each_bin_holds_its_share_of_the_mass(
+    small, paper, log_minimum, shape, bearing, concentration
+):
     scenario = paper.replace(
         volume={"kind": "pareto", "minimum": 10**log_minimum, "shape": shape},
         direction={"kind": "von_mises", "bearing": bearing, "concentration": concentration},
     )
     flows = Flows(small, scenario)
-    assert [each.binned(64).sum() for each in flows.marginals.values()] == pytest.approx([1, 1])
+    volumes = stats.pareto(shape, scale=10**log_minimum).cdf(np.geomspace(5e4, 1e9, 65))
+    volumes[[0, -1]] = 0, 1  # What lies outside goes to the nearer end.
+    turns = np.radians(np.linspace(0, 360, 65) - bearing)
+    directions = stats.vonmises(max(concentration, 1e-9)).cdf(turns)
+    for name, below in ("volume", volumes), ("direction", directions):
+        np.testing.assert_allclose(flows.marginals[name].binned(64), np.diff(below), atol=2e-3)
     above = (10**log_minimum / 1e9) ** shape
     assert flows.shares_too_large["volume"] == pytest.approx(above, abs=1e-12)
 
