@@ -6,6 +6,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.ensembles import RANGES, ensemble_of, planned
+from benchmarks.nested import doubtful
 from benchmarks.reference import draws
 from emulation.ensemble.quantity import Quantity
 from emulation.grid.prediction import evaluate
@@ -58,6 +59,16 @@ def slow_bounds(fit, scenario):
 
     each = evaluate(fit.emulator(), values, shifted, 2, fit.compute)
     return dict(zip(("low", "high"), np.tensordot(each, weights, (1, 0)), strict=True))
+
+
+ODD_NAME = "=<b>Dome & {nb}"
+
+
+def with_a_source(paper):
+    """A scenario with doubts, and a second kind of event."""
+    collapse = {"kind": "fixed", "value": 5e7}
+    source = {"name": ODD_NAME, "volume": collapse, "flows_per_year": 0.05}
+    return doubtful(paper).replace(sources=[source])
 
 
 def rgb(colour):

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-import xarray as xr
 
 from emulation import Ensemble, Fit, InputError
-from tests.ensemble.writing import CELL, SOUTH, WEST, write_ascii
+from tests.ensemble.writing import CELL, SOUTH, WEST, foreign, write_ascii
 
 
 def as_nodata(depths):
@@ -97,13 +96,6 @@ def test_titan2ds_films_are_dry_unless_a_cut_is_given(study):
     np.testing.assert_array_equal(ensemble.output[:, 1, 2] > 0, 1.01 * negligible >= 0.005)
     assert ensemble.record.dry_cut == pytest.approx((0.005, negligible.max()))
     assert study.imported(dry=0.001).output[:, 1, 1].all()
-
-
-def foreign(study, depths):
-    inputs = {name: ("run", column) for name, column in study.table.items()}
-    centres = CELL * (np.arange(24) + 0.5)
-    coords = {"x": WEST + centres, "y": SOUTH + centres}
-    return xr.Dataset({"height": (("run", "y", "x"), depths), **inputs}, coords)
 
 
 @pytest.mark.parametrize(

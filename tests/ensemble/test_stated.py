@@ -11,8 +11,7 @@ from dashboard.terrain import relief
 from emulation import Ensemble, InputError
 from emulation.ensemble.quantity import Quantity
 from emulation.ensemble.readers import results
-from tests.ensemble.test_nodata import foreign
-from tests.ensemble.writing import CELL, SOUTH, WEST, write_ascii, write_tiff, write_titan
+from tests.ensemble.writing import CELL, SOUTH, WEST, foreign, write_ascii, write_tiff, write_titan
 
 KEYWORDS = "Projection UTM\nZone 33\nDatum WGS84\nSpheroid WGS84\nUnits METERS\nParameters\n"
 UTM33 = pyproj.CRS(32633)

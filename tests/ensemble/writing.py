@@ -9,6 +9,7 @@ import pandas as pd
 import pyogrio
 import rasterio
 import shapely
+import xarray as xr
 
 from benchmarks.ensembles import cones
 from emulation.ensemble.design_table import Conventions
@@ -103,3 +104,11 @@ def write_shapes(path, shapes, epsg, **columns):
             geometry_type=kind,
             crs=epsg and f"EPSG:{epsg}",
         )
+
+
+def foreign(study, depths):
+    """A study as another program might write it to netCDF."""
+    inputs = {name: ("run", column) for name, column in study.table.items()}
+    centres = CELL * (np.arange(24) + 0.5)
+    coords = {"x": WEST + centres, "y": SOUTH + centres}
+    return xr.Dataset({"height": (("run", "y", "x"), depths), **inputs}, coords)

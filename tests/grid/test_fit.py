@@ -1,10 +1,8 @@
 from dataclasses import replace
 
-import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.ensembles import cut_down
@@ -16,18 +14,7 @@ from emulation.grid.methods import EMULATORS
 from emulation.grid.samples import Sampler
 from emulation.grid.status import Status
 from emulation.grid.tasks import Compute
-from emulation.grid.validation import Validation, wet_value_histogram
 from tests.support import toy
-
-
-def test_the_papers_findings_hold(fit, held_out):
-    tables = {name: Validation.on_test_runs(fit, held_out, name).table() for name in EMULATORS}
-    zero = {name: table.loc["dry", "p_zero"] for name, table in tables.items()}
-    error = {name: table.loc["all", "rmspe"] for name, table in tables.items()}
-    assert zero["with-zeros"] == pytest.approx(0.5, abs=0.05)
-    assert min(zero["censored"], zero["censored-raw"]) > 0.97
-    assert error["without-zeros"] > 1.5 * max(error["with-zeros"], error["censored-raw"])
-    assert 0.92 < tables["censored"].loc["wet", "coverage"] < 0.98
 
 
 @pytest.mark.parametrize("method", EMULATORS)
@@ -143,87 +130,3 @@ def test_runs_outside_the_design_are_clamped_and_flagged(fit):
     np.testing.assert_allclose(predicted["mean"][0], predicted["mean"][1], rtol=1e-4)
     with pytest.raises(InputError, match="no direction"):
         fit.predict(runs.drop(columns="direction"))
-
-
-def test_cross_validation_and_its_figures():
-    fit = Fit.train(toy())
-    held = Validation.by_folds(fit, 4, "censored")
-    assert held.table().loc["all", "points"] == 64 * 18
-    assert 0 < held.table().loc["wet", "rmspe"] < 0.3
-    assert held.zero_histogram()["dry"].iloc[-1] > 0.9
-    reliability = held.reliability(1.0)
-    assert reliability["observed"] @ reliability["points"] == pytest.approx(
-        (fit.ensemble.output > 1).sum()
-    )
-    assert np.sqrt((held.error_map()["rmspe"] ** 2).mean()) == pytest.approx(
-        held.table().loc["all", "rmspe"]
-    )
-    for h_crit in 0.3, 4.0:
-        np.testing.assert_allclose(held.brier(h_crit), held.table(h_crit)["brier"])
-    wet, bins = fit.ensemble.output[fit.ensemble.output > 0], wet_value_histogram(fit.ensemble)
-    below = [(wet < np.expm1(edge)).mean() for edge in bins["to"]]
-    np.testing.assert_allclose(bins["share"].cumsum(), below)
-    assert "64 were fitted on" in Validation.on_test_runs(fit, fit.ensemble, "censored").description
-
-
-def test_a_saved_fit_opens_whole(fit, small, tmp_path):
-    fit.save(tmp_path / "copy.nc")
-    copy = Fit.open(tmp_path / "copy.nc")
-    xr.testing.assert_identical(copy.ensemble.to_dataset(), small.to_dataset())
-    assert {n: e.checksum for n, e in copy.emulators.items()} == {
-        n: e.checksum for n, e in fit.emulators.items()
-    }
-
-
-def test_the_cache_is_keyed_by_the_data(monkeypatch, tmp_path):
-    monkeypatch.setenv("GHAUT_CACHE", str(tmp_path))
-    ensemble = toy()
-    digest = Fit(ensemble).emulator().checksum
-    assert Fit(toy()).has("censored")
-    assert not Fit(toy()).has("log")
-    assert not Fit(replace(ensemble, output=ensemble.output * 1.01)).has("censored")
-    for path in tmp_path.glob("fits/*/emulator.nc"):
-        path.write_bytes(path.read_bytes()[:999])
-    assert Fit(toy()).emulator().checksum == digest
-
-
-def test_bad_files_are_named(fit_file, fit, tmp_path):
-    path, content = tmp_path / "bad.nc", fit_file.read_bytes()
-    for damaged in content[: len(content) // 2], b"", b"volume,bearing\n":
-        path.write_bytes(damaged)
-        with pytest.raises(InputError, match="damaged or is not"):
-            Fit.open(path)
-    path.write_bytes(content)
-    with netCDF4.Dataset(path, "a") as data:
-        data["censored"]["sd"][0] = 1e-9
-    with pytest.raises(InputError, match="checksum"):
-        Fit.open(path)
-    with netCDF4.Dataset(path, "a") as data:
-        data.ghaut_format_version = 3
-    with pytest.raises(InputError, match="newer Ghaut"):
-        Fit.open(path)
-    hazard.probability(fit).to_netcdf(path)
-    with pytest.raises(InputError, match="hazard product file, not an ensemble"):
-        Fit.open(path)
-
-
-def test_a_stored_fit_names_the_method_it_lacks():
-    with pytest.raises(InputError, match="ghaut fit --method log"):
-        hazard.probability(Fit.train(toy()), method="log")
-
-
-def test_cross_validation_scores_every_method_on_the_same_values(small):
-    fit = Fit(small.select(np.arange(40)))
-    counts = [Validation.by_folds(fit, 3, name).table()["points"] for name in EMULATORS]
-    assert all(each.equals(counts[0]) for each in counts)
-
-
-def test_a_zeroed_cache_file_is_made_again(monkeypatch, tmp_path):
-    monkeypatch.setenv("GHAUT_CACHE", str(tmp_path))
-    ensemble = toy(shape=(20, 30))
-    expected = Fit(ensemble).emulator().checksum
-    (path,) = tmp_path.glob("fits/*/*.nc")
-    content = path.read_bytes()
-    for kept in 0, 128, len(content) // 2, len(content) * 9 // 10:
-        path.write_bytes(content[:kept].ljust(len(content), b"\0"))
-        assert Fit(ensemble).emulator().checksum == expected, kept

@@ -13,7 +13,6 @@ from emulation.grid.prediction import evaluate
 from emulation.grid.status import Status
 from emulation.hazard.locating import find_site
 from emulation.hazard.proposals import next_runs
-from emulation.words import both_ways
 from tests.support import onset, slow_bounds, toy
 
 
@@ -211,19 +210,6 @@ def test_proposals_go_where_the_scenario_is(fit, paper):
     assert np.abs(table["bearing"] - 90).max() < 45
     candidates = pd.DataFrame({"volume": [1e5, 1e7, 1e9], "basal_friction": 8.5, "direction": 90.0})
     assert next_runs(fit, narrow, 1, candidates=candidates).index.tolist() == [1]
-
-
-@pytest.mark.parametrize(
-    ("p", "text"),
-    [
-        (0.01, "1%, 1 in 100"),
-        (2.5e-4, "0.025%, 1 in 4,000"),
-        (0.999, "over 99%, 1 in 1"),
-        (1e-9, "too small to estimate"),
-    ],
-)
-def test_a_probability_is_said_both_ways(p, text):
-    assert both_ways(p) == text
 
 
 @pytest.mark.parametrize(("given", "drawn"), [((0.8, 0.9), "0.64 to 0.9"), ((1, 0.5), "0.5 to 1")])

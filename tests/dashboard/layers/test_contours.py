@@ -6,6 +6,7 @@ import numpy as np
 import pyproj
 import pytest
 import shapely
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +15,7 @@ from dashboard.export.vector import geojson
 from dashboard.layers.frame import Frame
 from dashboard.layers.scales import PROBABILITY, RATIO
 from dashboard.layers.sheet import Sheet
+from emulation import hazard
 from emulation.ensemble.geometry import Grid
 
 GRID = Grid(100.0 * np.arange(9), 100.0 * np.arange(7))
@@ -60,3 +62,10 @@ def test_each_map_of_a_change_has_its_own_period(fit, paper):
         "probability": "within 50 years",
         "ratio": "within 50 years, against within 1 year",
     }
+
+
+def test_contours_lie_on_their_level(fit):
+    data = hazard.probability(fit)
+    x, y = np.vstack(plot(fit).layers.frames[0].contours()[0.01]).T
+    along = np.log10(data["probability"]).interp(x=xr.DataArray(x), y=xr.DataArray(y))
+    assert float(along.median()) == pytest.approx(-2, abs=0.02)

@@ -107,13 +107,6 @@ def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_pat
     assert corners.mean(axis=0) == pytest.approx((-62.19, 16.71), abs=0.08)
 
 
-def test_contours_lie_on_their_level(fit):
-    data = hazard.probability(fit)
-    x, y = np.vstack(plot(fit).layers.frames[0].contours()[0.01]).T
-    along = np.log10(data["probability"]).interp(x=xr.DataArray(x), y=xr.DataArray(y))
-    assert float(along.median()) == pytest.approx(-2, abs=0.02)
-
-
 @pytest.mark.parametrize("product", CHARTS)
 def test_every_chart_exports(ghaut, fit_file, tmp_path, product):
     at = {"places": [], "zones": [], "reach": ["--zone", "Plymouth"]}.get(

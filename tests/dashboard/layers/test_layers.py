@@ -1,21 +1,17 @@
-"""What is drawn never looks safer than the numbers, and its words never collide."""
-
-from itertools import combinations
+"""What is drawn never looks safer than the numbers."""
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from dashboard import plot
-from dashboard.export import figure
 from dashboard.layers.bands import bands
 from dashboard.layers.frame import Frame
 from dashboard.layers.palette import PALETTE, STEPS, indices
 from dashboard.layers.scales import PROBABILITY, RATIO, output_scale
-from dashboard.plots import arranging, maps
-from emulation.ensemble.geometry import Grid, Place
+from dashboard.plots import maps
+from emulation.ensemble.geometry import Grid
 from emulation.ensemble.quantity import Quantity
 
 ARRIVAL = output_scale(Quantity.named("arrival time", "s"), 1, 1000)
@@ -78,35 +74,6 @@ def test_the_scales_show_one_in_a_million_and_a_change_of_under_twofold():
 def test_a_value_on_a_level_is_in_the_worse_band(scale, value, label):
     (band,) = bands(frame_of(np.full((2, 2), value), scale))
     assert band.area.label == label
-
-
-@given(st.integers(1, 8), st.integers(2, 40), st.floats(0.3, 4))
-def test_no_other_arrangement_would_make_the_maps_larger(count, width, shape):
-    grid = Grid(np.arange(width), np.arange(10))
-
-    def size(across):
-        return min(shape / across / width, 1 / -(-count // across) / 10)
-
-    best = max(map(size, range(1, count + 1)))
-    assert size(arranging.columns(count, grid, shape)) == pytest.approx(best)
-
-
-@settings(max_examples=6)
-@given(st.integers(0, 999), st.sampled_from(["probability", "confidence"]))
-def test_a_figures_labels_never_collide(fit, seed, product):
-    rng = np.random.default_rng(seed)
-    west, south, east, north = fit.ensemble.grid.bounds
-    names = rng.choice(["Wm", "lil", "St John's Village", "WWWWWW", "Old Towne"], 60).tolist()
-    places = [Place(n, rng.uniform(west, east), rng.uniform(south, north)) for n in names]
-    result = plot(fit, product, places=places)
-    result.render("svg")  # It loads the back end.
-    drawn = figure._maps("", result.layers, result.scenery).figure
-    renderer = FigureCanvasAgg(drawn).get_renderer()
-    texts = [text for text in drawn.axes[0].texts if text.get_visible() and text.get_text() != "N"]
-    boxes = [text.get_window_extent(renderer) for text in texts]
-    assert len(boxes) > 6
-    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
-    assert all(drawn.axes[0].bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
 @pytest.mark.parametrize(

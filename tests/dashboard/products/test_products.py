@@ -1,5 +1,6 @@
 """One class in one list gives a product its flags, its tab, its controls and its exports."""
 
+import json
 import subprocess
 import sys
 
@@ -83,3 +84,8 @@ def test_every_product_is_a_holoviews_value_for_both_back_ends(fit, paper, produ
 def test_a_wrong_call_says_why(fit, arguments, message):
     with pytest.raises(InputError, match=message):
         plot(fit, **arguments)
+
+
+def test_a_notebook_evacuates_by_name(fit):
+    data = plot(fit, "risk", evacuate=["Plymouth"]).data
+    assert [zone["name"] for zone in json.loads(data.attrs["request"])["evacuate"]] == ["Plymouth"]

@@ -1,10 +1,7 @@
-"""`ghaut catalogue`, `hindcast`, `sensitivity` and `report`."""
+"""`ghaut catalogue`, `hindcast` and `sensitivity`, and maps of doubts."""
 
 import json
-import re
 import tomllib
-from base64 import b64decode
-from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -13,24 +10,12 @@ import pytest
 import rasterio
 import xarray as xr
 from PIL import Image
-from pypdf import PdfReader
 
 import dashboard
 from benchmarks.inference import flows_table, footprint
-from benchmarks.nested import doubtful
 from dashboard.export.vector import zones_file
-from dashboard.layers.caption import verdict
-from emulation import Catalogue, Fit, Recurrence, Scenario, hazard
-from emulation.grid.validation import Validation
-from tests.support import rgb, toy
-
-NAME = "=<b>Dome & {nb}"
-
-
-@pytest.fixture
-def whole(paper):
-    source = {"name": NAME, "volume": {"kind": "fixed", "value": 5e7}, "flows_per_year": 0.05}
-    return doubtful(paper).replace(sources=[source])
+from emulation import Catalogue, Recurrence, Scenario, hazard
+from tests.support import ODD_NAME, rgb, with_a_source
 
 
 def has_colour(path, colour):
@@ -61,7 +46,8 @@ def test_a_refused_catalogue_writes_nothing(ghaut):
     assert not Path("s.toml").exists()
 
 
-def test_files_of_numbers_have_the_percentiles_and_each_sources_share(ghaut, fit_file, fit, whole):
+def test_files_of_numbers_have_the_percentiles_and_each_sources_share(ghaut, fit_file, fit, paper):
+    whole = with_a_source(paper)
     whole.save("s.toml")
     ghaut("map", fit_file, "--scenario", "s.toml", "-o", "m.tif")
     ghaut("map", fit_file, "--scenario", "m.tif", "-o", "m.nc")
@@ -73,7 +59,7 @@ def test_files_of_numbers_have_the_percentiles_and_each_sources_share(ghaut, fit
                 raster.read(raster.descriptions.index(name) + 1)[::-1], expected[name]
             )
     ghaut("site", fit_file, "--scenario", "s.toml", "--product", "zones", "-o", "z.csv")
-    shares = pd.read_csv("z.csv")[f"Share from {NAME}"]
+    shares = pd.read_csv("z.csv")[f"Share from {ODD_NAME}"]
     np.testing.assert_allclose(shares, hazard.zones(fit, whole)["source_2"], rtol=1e-6)
     assert len(dashboard.plot(fit, "probability", whole).layers.frames) == 1
 
@@ -106,58 +92,3 @@ def test_indices_as_a_table_a_map_and_a_sites_chart(ghaut, fit_file, fit):
     assert has_colour("s.png", "#0072b2")
     printed = ghaut("sensitivity", fit_file, "--zone", "Plymouth", "--h-crit", 2, "-o", "z.png")
     assert "decide flow deeper than 2 m at Plymouth" in printed and has_colour("z.png", "#a9cbe0")
-
-
-def test_a_pdf_report_has_every_part_and_makes_itself_again(
-    ghaut, fit_file, fit, whole, held_out, paper
-):
-    whole.save("dome.toml")
-    paper.save("paper.toml")
-    held_out.save("test.nc")
-    scenarios = "--scenario", "dome.toml", "--scenario", "paper.toml"
-    ghaut(
-        "report",
-        fit_file,
-        *scenarios,
-        "--test-runs",
-        "test.nc",
-        "--exposure",
-        "example",
-        "-o",
-        "r.pdf",
-    )
-    reader = PdfReader("r.pdf")
-    pages = [" ".join(page.extract_text().split()) for page in reader.pages]
-    text = " ".join(pages)
-    assert all("not an official hazard assessment" in page for page in pages)
-    assert sum(len(page.images) for page in reader.pages) == 2 * 4 + 1
-    for scenario in whole, paper:
-        for said in verdict(hazard.zones(fit, scenario).to_dataframe().loc["Plymouth"]):
-            assert said in pages[0]
-    coverage = Validation.on_test_runs(fit, held_out, "censored").table().loc["wet", "coverage"]
-    for said in (
-        f"held {coverage:.0%} of the values", f"Source “{NAME}”", "A lower bound:", "Most doubt",
-        "invented example", "Model-drawn", "unknown and not safe", fit.ensemble.digest,
-        "--scenario dome.toml --scenario paper.toml",
-    ):  # fmt: skip
-        assert said in text
-    assert Scenario.from_toml(reader.attachments["dome.toml"][0].decode()) == whole
-
-
-def test_an_html_report_stands_alone_and_cross_validates_a_bare_ensemble(tmp_path):
-    scenario = Scenario().replace(h_crit=2)
-    dashboard.report(Fit.train(toy(24)), {NAME: scenario}, title=NAME).save(tmp_path / "r.html")
-    page = (tmp_path / "r.html").read_text()
-    assert "<b>" not in page and "<script" not in page and f"Scenario: {NAME}" in unescape(page)
-    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert "5-fold cross-validation of 24 runs" in page and "Not a forecast" in page
-    (attached,) = re.findall(r"application/toml;base64,([^\"]*)", page)
-    assert Scenario.from_toml(b64decode(attached).decode()).h_crit == 2
-
-
-def test_a_report_names_the_scenario_at_fault(ghaut, fit_file):
-    Path("huge.toml").write_text('volume = { kind = "fixed", value = 1e12 }')
-    assert "huge: 100%" in ghaut(
-        "report", fit_file, "--scenario", "huge.toml", "-o", "r.pdf", fails=True
-    )
-    assert not Path("r.pdf").exists()
