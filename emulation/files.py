@@ -42,7 +42,8 @@ def reserved(output: PathLike | None) -> Iterator[None]:
 
 def check_readable(path: PathLike, limit: float = float("inf")) -> None:
     """Every read starts here. It keeps GDAL and netCDF, which would fetch a URL, to local files."""
-    source, output = Path(path), _OUTPUT.get()
+    source = Path(path)
+    output = _OUTPUT.get()
     if not source.exists():
         raise InputError(f"Cannot read {path}: there is no such file.")
     if output and Path(output).exists() and source.samefile(output):

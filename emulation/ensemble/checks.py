@@ -15,7 +15,8 @@ from emulation.keywords import Keyword
 
 # Mispaired runs pass for dependent once in this many ensembles.
 _ODDS = 100
-_LEAST_RUNS, _RUNS_AN_INPUT = 12, 2
+_LEAST_RUNS = 12
+_RUNS_AN_INPUT = 2
 _MANY = 0.1
 _SURE = np.log(1e-6)
 _PASSED = WeakSet[Ensemble]()  # A Fit is copied for every frame.
@@ -27,7 +28,8 @@ _TRUST_PAIRING = Keyword("trust_pairing", True, f"Ensemble.confirming({PAIRING!r
 
 def _box(cells: Array) -> Array:
     """The first row and column that hold any of some cells, and the last ones, negated."""
-    rows, columns = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))
+    rows = np.flatnonzero(cells.any(axis=1))
+    columns = np.flatnonzero(cells.any(axis=0))
     return np.array([rows[0], columns[0], -rows[-1], -columns[-1]])
 
 
@@ -70,7 +72,8 @@ def _summaries(ensemble: Ensemble) -> Array:
 
 def _log_chance(unit: Array, wraps: list[bool], summaries: Array) -> float:
     """That unrelated inputs would explain a summary as well: by F tests, with Bonferroni."""
-    curves, lines = [], []
+    curves = []
+    lines = []
     for column, turns in zip(unit.T, wraps, strict=True):
         angle = 2 * np.pi * column
         terms = [np.cos(angle), np.sin(angle)] if turns else [column, column**2, column**3]
@@ -96,7 +99,8 @@ def check_pairing(ensemble: Ensemble) -> None:
     if PAIRING in ensemble.record.confirmed or not (can_tell and ensemble.wet_runs.any()):
         return
     wraps = [each.wraps for each in inputs.values()]
-    unit, summaries = ensemble.design.unit[order], _summaries(ensemble)[order]
+    unit = ensemble.design.unit[order]
+    summaries = _summaries(ensemble)[order]
     own = _log_chance(unit, wraps, summaries)
     shifted = min(
         _log_chance(unit[1:], wraps, summaries[:-1]), _log_chance(unit[:-1], wraps, summaries[1:])

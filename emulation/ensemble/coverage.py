@@ -19,7 +19,9 @@ from emulation.ensemble.inputs import Input, unit_points
 _SURPRISE = 5
 _END_SPACINGS = 4
 # Below these widths an emulator bridges it anyway: a gap, a gap at an end, half a hole's side.
-_LEAST_GAP, _LEAST_END, _LEAST_REACH = 0.1, 0.05, 0.15
+_LEAST_GAP = 0.1
+_LEAST_END = 0.05
+_LEAST_REACH = 0.15
 # A few bearings, each run many times, say nothing of the valleys between them.
 _WIDEST_TURN = 1 / 6
 _FALSE_ALARM = 0.05
@@ -71,16 +73,19 @@ class Coverage:
         return float(np.log(_FALSE_ALARM / (total * tests)) / np.log(len(self.failed) / total))
 
     def _gaps_along(self, axis: int) -> Iterator[Gap]:
-        over, failed = self.inputs[axis], self.failed[:, axis]
+        over = self.inputs[axis]
+        failed = self.failed[:, axis]
         seen = np.unique(self.runs[:, axis].round(9))
         count = len(seen)
         if over.wraps:
-            seen, failed = np.append(seen, seen[0] + 1), np.append(failed, failed + 1)
+            seen = np.append(seen, seen[0] + 1)
+            failed = np.append(failed, failed + 1)
         spacing = float(np.ptp(seen)) / max(len(seen) - 1, 1)
         widest = max((np.log(count) + _SURPRISE) * spacing, _LEAST_GAP)
         if over.period and 3 * count <= len(self.runs):
             turn = _WIDEST_TURN * over.period / (over.high - over.low)
-            widest, spacing = min(widest, 1.001 * turn), min(spacing, turn / 2)
+            widest = min(widest, 1.001 * turn)
+            spacing = min(spacing, turn / 2)
         edges = seen if over.wraps else np.r_[-np.inf, seen, np.inf]
         widths = np.diff(edges if over.wraps else edges.clip(0, 1))
         limits = np.where(
@@ -104,7 +109,8 @@ class Coverage:
         """The runs in each box if they were even, or else independent, whichever is fewer."""
         even = independent = np.full(len(centres), float(len(self.runs)))
         for axis, centre in zip(axes, centres.T, strict=True):
-            seen, ends = np.sort(self.runs[:, axis]), np.array([centre - reach, centre + reach])
+            seen = np.sort(self.runs[:, axis])
+            ends = np.array([centre - reach, centre + reach])
             if self.inputs[axis].wraps:
                 seen = np.r_[seen - 1, seen, seen + 1]
             else:
@@ -163,7 +169,8 @@ class Coverage:
         unit = self._unit(values)
         reasons = {}
         for gap in self.gaps:
-            along, within = gap.along(unit), gap.holds(unit)
+            along = gap.along(unit)
+            within = gap.holds(unit)
             edge = np.where(along - gap.low < gap.high - along, gap.low, gap.high)[within]
             unit[within, gap.axis] = edge % 1 if gap.wraps else edge
             reasons[self._describe(gap)] = within

@@ -29,7 +29,8 @@ def _sampled_arc(values: Array, period: float) -> tuple[float, float]:
     """The whole turn, unless the runs leave a clear gap in it."""
     turns = np.unique(values % period)
     gaps = np.diff(turns, append=turns[0] + period)
-    widest, count = int(np.argmax(gaps)), len(turns)
+    widest = int(np.argmax(gaps))
+    count = len(turns)
     # Random values all round the circle leave a gap this wide once in 150 designs.
     if gaps[widest] <= period * min((np.log(count) + 5) / count, 1 / 3):
         return 0.0, period
@@ -116,7 +117,8 @@ class Design:
 
     def input(self, name: str) -> Input:
         """Any of the inputs, emulated or not. One that never varies has a range of no width."""
-        values, period = self.values[name], self._period(name)
+        values = self.values[name]
+        period = self._period(name)
         traits = self._unit(name), self._scale(name), period
         if name in self.ranges:
             return Input.declared(name, self.ranges[name], *traits)
@@ -127,7 +129,8 @@ class Design:
 
     def varies(self, name: str) -> bool:
         """Whether the runs differ in an input."""
-        values, period = self.values[name], self._period(name)
+        values = self.values[name]
+        period = self._period(name)
         return bool(np.ptp(values % period if period else values) > 0)
 
     @cached_property
@@ -196,7 +199,8 @@ class Design:
         differs: Array | bool = False
         for name in values.keys() - self.inputs.keys():
             if name in self.tied:
-                over, leader = self.input(name), self.input(self.tied[name])
+                over = self.input(name)
+                leader = self.input(self.tied[name])
                 runs = leader.to_unit(self.values[leader.name]), over.to_unit(self.values[name])
                 curve = _curve(*runs)
                 scatter = np.abs(runs[1] - curve(runs[0])).max()

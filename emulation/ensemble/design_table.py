@@ -159,7 +159,8 @@ def is_heading_of(name: str, heading: str) -> bool:
 
 def _stated_unit(table: Table, column: int, name: str, conventions: Conventions) -> str:
     """An option overrides the heading's unit, but the logarithm and the unit are told apart."""
-    heading, (option, remedy) = table.header[column], conventions.unit_of(name)
+    heading = table.header[column]
+    option, remedy = conventions.unit_of(name)
     bracket = stated_convention(table.unit(column))[1]
     mention = _LOGARITHM.search(normalise(heading)) or _LOGARITHM.search(normalise(bracket))
     logarithm = mention[0].replace("_", "") if mention else ""
@@ -194,12 +195,14 @@ def _bearings(values: Array, heading: str, source: str, angles: str | None) -> t
 
 def read_input(table: Table, column: int, name: str, conventions: Conventions) -> tuple[Array, str]:
     """A column's values, in a familiar input's own unit; and how the table gave them."""
-    heading, familiar = table.header[column], about_input(name)
+    heading = table.header[column]
+    familiar = about_input(name)
     values = table.numbers(column, small=familiar.unit == "degree")
     if not familiar.unit:
         return values, units.tidy(table.unit(column))
     unit = _stated_unit(table, column, name, conventions)
-    label, remedy = f"{table.name}: {heading!r}", conventions.unit_of(name)[1]
+    label = f"{table.name}: {heading!r}"
+    remedy = conventions.unit_of(name)[1]
     values = in_own_unit(name, values, unit, label, remedy)
     if name != DIRECTION:
         return values, unit or familiar.unit
@@ -236,7 +239,8 @@ def _columns(table: Table, named: Mapping[str, str], optional: Collection[str]) 
 
 def _id_column(table: Table, column: int, *, named: bool) -> IdColumn | None:
     """None if its values are measurements, or mostly repeat."""
-    heading, values = table.header[column], table.text(column)
+    heading = table.header[column]
+    values = table.text(column)
     familiar = named or names_an_id(normalise(heading))
     given = [value for value in values if value]
     whole = {each: re.fullmatch(r"(\d{1,15})(?:[.,]0{1,2})?", each) for each in given}
@@ -249,7 +253,8 @@ def _id_column(table: Table, column: int, *, named: bool) -> IdColumn | None:
 
 
 def _read_table(path: files.PathLike, conventions: Conventions, known: Collection[str]) -> Table:
-    content, name = files.read_bytes(path), str(path)
+    content = files.read_bytes(path)
+    name = str(path)
     if titan2d.LIST_OPENING.search(content[:120].replace(b"\0", b"")):
         return titan2d.input_list(files.decode(content, name, conventions.encoding), name)
     wanted = {normalise(heading) for heading in (*conventions.columns.values(), *known)}
@@ -279,7 +284,8 @@ def read_design(
     run = columns.pop(RUN, None)
     ids = [_id_column(table, i, named=i == run) for i in (others if run is None else [run])]
     values: dict[str, Any] = {}
-    own_units, notes = {}, []
+    own_units = {}
+    notes = []
     for name, column in columns.items():
         values[name], unit = read_input(table, column, name, conventions)
         if unit and not about_input(name).unit:

@@ -76,13 +76,16 @@ class Grid:
     @cached_property
     def bounds(self) -> tuple[float, float, float, float]:
         """West, south, east and north edges."""
-        (dx, dy), x, y = self.step, self.x.tolist(), self.y.tolist()
+        dx, dy = self.step
+        x = self.x.tolist()
+        y = self.y.tolist()
         return x[0] - dx / 2, y[0] - dy / 2, x[-1] + dx / 2, y[-1] + dy / 2
 
     def check_metres(self) -> None:
         """Refuse cells too small for any flow, as those in degrees or kilometres are."""
         west, south, east, north = self.bounds
-        cell, span = min(self.step), max(east - west, north - south)
+        cell = min(self.step)
+        span = max(east - west, north - south)
         on_the_globe = max(-west, east) <= 360 and max(-south, north) <= 90
         if cell < 0.999 * LEAST_CELL or (cell < 0.999 and (on_the_globe or span < 50)):
             raise InputError(

@@ -174,7 +174,8 @@ def _cuts(ensemble: Ensemble, survey: _Survey, options: Options) -> Array:
 
 def _notes(ensemble: Ensemble, survey: _Survey) -> list[str]:
     """On what was done to the runs."""
-    quantity, (least, greatest) = ensemble.quantity, ensemble.record.dry_cut
+    quantity = ensemble.quantity
+    least, greatest = ensemble.record.dry_cut
     notes = [f"Read {quantity.noun} from {ensemble.about['source']}."]
     if survey.problems:
         notes.append(
@@ -232,7 +233,8 @@ def import_runs(
     results = Folder.open(Path(folder), options.pattern, reading, len(table.design))
     quantity = results.quantity
     pairing = match(table, results.names, options.first_id, numbered_from=results.numbered_from)
-    matched, notes = pairing.results, [*table.notes, pairing.describe()]
+    matched = pairing.results
+    notes = [*table.notes, pairing.describe()]
     if unused := [repr(each) for each in table.unused if each != pairing.heading]:
         notes.append(
             f"Not used, though they vary: {some(unused)}. To emulate one, give {NAMED_COLUMN}."

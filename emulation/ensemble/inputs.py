@@ -78,7 +78,8 @@ class Input:
 
     def to_unit(self, value: ArrayLike) -> Array:
         """0 at `low` and 1 at `high`. With a period, a value is taken on its nearest turn."""
-        values, forward = np.asarray(value, float), SCALES[self.scale][0]
+        values = np.asarray(value, float)
+        forward = SCALES[self.scale][0]
         if self.period:
             start = (self.low + self.high - self.period) / 2
             values = (values - start) % self.period + start

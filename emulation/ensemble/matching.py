@@ -131,7 +131,8 @@ def match(
     table: DesignTable, names: Sequence[str], first_id: int | None, *, numbered_from: int | None
 ) -> Pairing:
     """`first_id` is the number of the lowest id's result; `numbered_from`, where it is evident."""
-    rows, results = len(table.design), _Results(names)
+    rows = len(table.design)
+    results = _Results(names)
     if rows == len(names) == 1 and not results.numbered:
         return Pairing({str(table.labels()[0]): names[0]}, None)
     first = numbered_from if first_id is None else first_id

@@ -85,7 +85,8 @@ class Ensemble:
         if kind not in ("ensemble", "fit"):
             raise InputError(f"This is a Ghaut {kind} file, not an ensemble or a fit.")
         variable = netcdf.output_variable(data)
-        grid, design = netcdf.read_grid(data, variable), netcdf.read_design(data)
+        grid = netcdf.read_grid(data, variable)
+        design = netcdf.read_design(data)
         if "ghaut_version" not in data.attrs:  # What an earlier release stored must still open.
             grid.check_metres()
         output, quantity = netcdf.read_output(variable)
@@ -165,7 +166,8 @@ class Ensemble:
     @cached_property
     def coverage(self) -> Coverage:
         """Where the runs that gave a result are."""
-        design, empty = self.design, self.empty_runs
+        design = self.design
+        empty = self.empty_runs
         known = [run for run in self.record.skipped if run.keys() >= design.inputs.keys()]
         skipped = design.to_unit({n: np.array([run[n] for run in known]) for n in design.inputs})
         failed = np.vstack([design.unit[empty], skipped[~outside(skipped).any(axis=1)]])
@@ -178,7 +180,8 @@ class Ensemble:
 
     def check_threshold(self, h_crit: float) -> None:
         """Refuse one that the runs cannot speak to."""
-        quantity, cut = self.quantity, self.record.dry_cut[0]
+        quantity = self.quantity
+        cut = self.record.dry_cut[0]
         if not 0 <= h_crit <= quantity.most:
             cause = (
                 f"must be {quantity.format(0)} or more, and at most "

@@ -32,7 +32,8 @@ class Quantity:
         name = "_".join(name.split())
         for key, familiar in QUANTITIES.items():
             if name.casefold() in (key, *familiar.aliases):
-                name, less_is_worse = key, less_is_worse or familiar.less_is_worse
+                name = key
+                less_is_worse = less_is_worse or familiar.less_is_worse
         if not re.fullmatch(r"[^\W\d][\w-]{0,39}", name):
             raise InputError(f"{name!r} cannot name a quantity: use up to 40 letters and digits.")
         return cls(name, "m" if name == DEPTH else units.tidy(unit), less_is_worse)

@@ -19,9 +19,11 @@ def common_grid(grids: Sequence[Grid], cell_size: float | None = None) -> Grid:
     base = max(
         grids, key=lambda grid: (counts[grid.shape, grid.bounds], -np.prod(grid.step), grid.bounds)
     )
-    bounds, axes = np.array([grid.bounds for grid in grids]), []
+    bounds = np.array([grid.bounds for grid in grids])
+    axes = []
     for i in 0, 1:
-        origin, step = base.bounds[i], cell_size or base.step[i]
+        origin = base.bounds[i]
+        step = cell_size or base.step[i]
         first = np.floor((bounds[:, i].min() - origin) / step + 0.01)
         axes.append((origin, step, first, np.ceil((bounds[:, i + 2].max() - origin) / step - 0.01)))
     check_cells(int(np.prod([last - first for *_, first, last in axes])))
@@ -49,7 +51,8 @@ def summed(values: Array, source: Grid, target: Grid) -> Array:
 def sides_reached(values: Array) -> Array:
     """Whether flow touches the outermost cells that have data: west, south, east and north."""
     known = np.isfinite(values)
-    rows, columns = np.flatnonzero(known.any(axis=1)), np.flatnonzero(known.any(axis=0))
+    rows = np.flatnonzero(known.any(axis=1))
+    columns = np.flatnonzero(known.any(axis=0))
     if not len(rows):
         return np.zeros(4, bool)
     sides = values[:, columns[0]], values[rows[0]], values[:, columns[-1]], values[rows[-1]]
@@ -63,10 +66,12 @@ def _open_sides(source: Grid, target: Grid) -> Array:
 
 def _without_rim(raster: Raster, sides: Array) -> Raster:
     """Less its outermost line on any of those sides where that has no data, as in TITAN2D's."""
-    values, grid = raster.values, raster.grid
+    values = raster.values
+    grid = raster.grid
     lines = values[:, 0], values[0], values[:, -1], values[-1]
     west, south, east, north = (sides & [np.isnan(line).all() for line in lines]).astype(int)
-    rows, columns = slice(south, len(grid.y) - north), slice(west, len(grid.x) - east)
+    rows = slice(south, len(grid.y) - north)
+    columns = slice(west, len(grid.x) - east)
     return replace(raster, grid=Grid(grid.x[columns], grid.y[rows]), values=values[rows, columns])
 
 
@@ -90,7 +95,8 @@ def resample(raster: Raster, grid: Grid, quantity: Quantity, *, dry_beyond: bool
     """
     if dry_beyond:
         raster = _without_rim(raster, _open_sides(raster.grid, grid))
-    source, values = raster.grid, raster.values
+    source = raster.grid
+    values = raster.values
     if source.matches(grid):
         return values
     total = summed(np.nan_to_num(values), source, grid)

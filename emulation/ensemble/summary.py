@@ -9,8 +9,11 @@ from emulation.words import capitalised
 
 def describe(ensemble: Ensemble) -> list[str]:
     """A line each on the grid, on every input and on the output."""
-    design, grid, quantity = ensemble.design, ensemble.grid, ensemble.quantity
-    (rows, columns), (west, south, east, north) = grid.shape, grid.bounds
+    design = ensemble.design
+    grid = ensemble.grid
+    quantity = ensemble.quantity
+    rows, columns = grid.shape
+    west, south, east, north = grid.bounds
     lines = [
         f"{len(ensemble)} runs on {columns} × {rows} cells of {grid.step[0]:.6g} × "
         f"{grid.step[1]:.6g} m, "

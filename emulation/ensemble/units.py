@@ -45,9 +45,11 @@ def _plain(unit: object) -> str:
 
 def _measure(unit: object) -> tuple[str, float] | None:
     """The unit of its kind that Ghaut writes, and how many of those it is."""
-    text, times = _plain(unit), 1.0
+    text = _plain(unit)
+    times = 1.0
     if multiple := _MULTIPLE.match(text):
-        text, times = text[multiple.end() :], 10.0 ** int(multiple[1])
+        text = text[multiple.end() :]
+        times = 10.0 ** int(multiple[1])
     for base, sizes in _SIZES.items():
         for spellings, size in sizes.items():
             if re.fullmatch(spellings, text):

@@ -91,7 +91,8 @@ class CensoredGasp(Estimator):
 
         def attempt(scale: str) -> tuple[float, str, Array, Array]:
             power = 0.5 if scale == "sqrt" else 1.0
-            latent, wet = excess**power, excess[excess > 0]
+            latent = excess**power
+            wet = excess[excess > 0]
             data = x, latent[None] / wet_scale(latent), role[None]
             theta = family.prior.centre
             for _ in range(3):  # Other runs matter once the ranges have moved.
@@ -102,7 +103,8 @@ class CensoredGasp(Estimator):
 
         scales = ("linear", "sqrt") if self.scale == "auto" else (self.scale,)
         _, self.fitted_scale, latent, theta = max(map(attempt, scales), key=lambda fit: fit[0])
-        sites, unit = Sites.empty(len(y)), wet_scale(latent)
+        sites = Sites.empty(len(y))
+        unit = wet_scale(latent)
         covariance = family.expand(theta, x).covariance
         sites.update(covariance, latent / unit, role, margin=6.0, tolerance=1e-4)
         sites = replace(sites, value=sites.value * unit, sd=sites.sd * unit)
@@ -112,7 +114,8 @@ class CensoredGasp(Estimator):
     def _by_paper(self, x: Array, y: Array, role: Array) -> _Latent:
         if self.scale == "sqrt":
             raise InputError('The square-root scale needs recipe="likelihood".')
-        exact, self.fitted_scale = role == ep.EXACT, "linear"
+        exact = role == ep.EXACT
+        self.fitted_scale = "linear"
         plain = Gasp(kernel=self.kernel, power=self.power, period=self.period, ranges=self.ranges)
         fit = plain.fit(x[exact], y[exact]).posterior
         # Long ranges make runs redundant; the least nugget that rounding respects lets them stay.

@@ -54,7 +54,8 @@ class Gasp(Estimator):
         if self.nugget == 0:
             x, y = distinct_runs(x, y)
         process = self._process(x)
-        fit_ranges, fit_nugget = self.ranges is None, self.nugget == "fit"
+        fit_ranges = self.ranges is None
+        fit_nugget = self.nugget == "fit"
         terms = len(process.trend.inputs) + 1
         freedom = len(x) - terms
         if fit_ranges or fit_nugget or self.variance is None or self.beta is None:

@@ -40,7 +40,8 @@ def _exp_power_mean(latent: Normal, k: int) -> Array:
 
 def _expm1_power_mean(latent: Normal, k: int) -> Array:
     """E (exp(max(0, X)) − 1)^k."""
-    z, s = -latent.standardise(0.0), latent.scale
+    z = -latent.standardise(0.0)
+    s = latent.scale
     part = [
         np.exp(j * latent.loc + (j * s) ** 2 / 2 + log_ndtr(z + j * s)) for j in range(1, k + 1)
     ]
@@ -94,7 +95,8 @@ class Predictive:
         if self.warp:
             value = self._origin + self.warp.to_latent(value - self._origin)
         if self.truncated:
-            latent, inner = self._single, np.clip(value, self.lower, self.upper)
+            latent = self._single
+            inner = np.clip(value, self.lower, self.upper)
             part = (
                 latent.log_mass(inner, self.upper) if above else latent.log_mass(self.lower, inner)
             )

@@ -36,7 +36,8 @@ def _match_site(mean: float, variance: float) -> tuple[float, float, float]:
     if z > -20:
         mass = 0.5 * math.erfc(-z / math.sqrt(2))
         ratio = math.exp(-0.5 * z * z) / (math.sqrt(2 * math.pi) * mass)
-        excess, log_mass = ratio + z, math.log(mass)
+        excess = ratio + z
+        log_mass = math.log(mass)
         shrink = max(ratio * excess, 1e-12)
         left = 1 - shrink
     else:  # The asymptotic series, where the direct form cancels.
@@ -55,7 +56,8 @@ def best_scale(scale: float, count: int, square: float, linear: float, prior: Ar
         return scale
     if math.isnan(square):
         return np.nan
-    weight, centre = 1 / prior[1] ** 2, -math.log(prior[0])
+    weight = 1 / prior[1] ** 2
+    centre = -math.log(prior[0])
     for _ in range(50):
         slope = count - square * scale**2 + linear * scale - weight * (math.log(scale) - centre)
         curve = max(2 * square * scale**2 - linear * scale, square * scale**2) + weight
@@ -91,7 +93,8 @@ def _marginals(
     constant, or NaN on failure.
     """
     k, n = len(active), len(mean)
-    factor, residual = np.empty((k, k)), np.empty(k)
+    factor = np.empty((k, k))
+    residual = np.empty(k)
     for a in range(k):
         j = active[a]
         for i in range(n):
@@ -110,7 +113,8 @@ def _marginals(
     log_density = 0.0
     for a in range(k):
         log_density += math.log(factor[a, a]) - 0.5 * white[a] ** 2
-        row, weight = rows[a], white[a]
+        row = rows[a]
+        weight = white[a]
         for i in range(n):
             mean[i] += weight * row[i]
             variance[i] -= row[i] * row[i]
@@ -188,7 +192,8 @@ def _sweep(cov: Array, mean: Array, tau: Array, site: Array, tolerance: float) -
             column[b] = cov[a, b]
         for b in range(k):
             mean[b] += pull * column[b]
-            row, weight = cov[b], shrink * column[b]
+            row = cov[b]
+            weight = shrink * column[b]
             for c in range(k):
                 row[c] -= weight * column[c]
     return largest
@@ -201,7 +206,8 @@ def _settle(
 ) -> float:  # fmt: skip
     """Sweep the active sites and refit the scale until neither moves. Returns the scale."""
     k = len(active)
-    joint, explained = np.empty((k, k)), np.empty((k, k))
+    joint = np.empty((k, k))
+    explained = np.empty((k, k))
     tau, site, marginal, start = np.empty(k), np.empty(k), np.empty(k), np.empty(k)
     for a in range(k):
         j = active[a]
@@ -228,7 +234,8 @@ def _settle(
         fitted = best_scale(scale, count, square + max(curvature, 0.0), linear, sd_prior)
         for a in range(k):
             marginal[a] += (fitted - scale) * response[a]
-        change, scale = max(change, 3 * abs(fitted / scale - 1)), fitted
+        change = max(change, 3 * abs(fitted / scale - 1))
+        scale = fitted
         if change < tolerance:
             break
     for a in range(k):
@@ -238,7 +245,8 @@ def _settle(
 
 @compiled
 def _runs_where(role: Array, exact: bool) -> Array:
-    index, count = np.empty(len(role), np.int64), 0
+    index = np.empty(len(role), np.int64)
+    count = 0
     for i in range(len(role)):
         if (role[i] == EXACT) == exact:
             index[count] = i
@@ -259,12 +267,14 @@ def condition(
     `posterior` (2, runs) receives the latent's mean and sd at every run.
     Returns σ and the log marginal likelihood (which needs an infinite `margin`); NaN on failure.
     """
-    exact, others = _runs_where(role, True), _runs_where(role, False)
+    exact = _runs_where(role, True)
+    others = _runs_where(role, False)
     count, n = len(exact), len(others)
     factor = gather_lower(covariance, exact)
     if not invert_cholesky(factor):
         return np.nan, np.nan
-    observed, cross = np.empty(count), np.empty((count, n))
+    observed = np.empty(count)
+    cross = np.empty((count, n))
     for a in range(count):
         observed[a] = y[exact[a]]
         source = covariance[exact[a]]
@@ -276,7 +286,9 @@ def condition(
     # From here the other runs are measured from their bounds.
     prior_mean, prior_variance = np.empty(n), np.empty(n)
     precision, value = np.empty(n), np.empty(n)
-    cov, order, k = np.empty((n, n)), np.empty(n, np.int64), 0
+    cov = np.empty((n, n))
+    order = np.empty(n, np.int64)
+    k = 0
     for i in range(n):
         run = others[i]
         prior_mean[i] = -y[run]
@@ -291,13 +303,16 @@ def condition(
     for a in range(count):
         square += white[a] ** 2
         evidence += math.log(factor[a, a]) - 0.5 * math.log(2 * math.pi)
-        row, weight = cross[a], white[a]
+        row = cross[a]
+        weight = white[a]
         for i in range(n):
             prior_mean[i] += weight * row[i]
             prior_variance[i] -= row[i] * row[i]
 
     scale = 1 / sd if k else best_scale(1 / sd, count, square, 0.0, sd_prior)
-    rows, mean, variance = np.empty((n, n)), np.empty(n), np.empty(n)
+    rows = np.empty((n, n))
+    mean = np.empty(n)
+    variance = np.empty(n)
     density = 0.0
     for step in range(_MAX_ROUNDS):
         density = _marginals(

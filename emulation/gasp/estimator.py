@@ -81,7 +81,8 @@ class Estimator(ABC):
 
     def points(self, x: ArrayLike) -> Array:
         """x as (points, inputs), checked against the fitted design."""
-        points, inputs = finite(x, "x"), self.posterior.x.shape[1]
+        points = finite(x, "x")
+        inputs = self.posterior.x.shape[1]
         if points.ndim < 2:
             points = points.reshape(-1, 1) if inputs == 1 else points.reshape(1, -1)
         if points.shape[1:] != (inputs,):

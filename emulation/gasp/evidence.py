@@ -64,7 +64,8 @@ class _Group:
 
     def log_evidence(self, kernel: Expansion, by_covariance: Array, by_amplitude: Array) -> float:
         """With σ at its best. The derivatives are added to the two arrays."""
-        runs, exact = self.runs, self.role == ep.EXACT
+        runs = self.runs
+        exact = self.role == ep.EXACT
         matrix = kernel.covariance.take(runs, 0).take(runs, 1)
         y = self.y * np.exp(-kernel.log_amplitude[runs])
         if exact.all():

@@ -89,7 +89,8 @@ class Kernel:
             case "matern32":
                 return 3 * d * d / (1 + 3**0.5 * d)
         d = 5**0.5 * d
-        rise, square = 1 + d, d * d
+        rise = 1 + d
+        square = d * d
         return square * rise / (3 * rise + square)
 
 

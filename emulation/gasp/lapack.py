@@ -54,7 +54,8 @@ def invert_cholesky(a: Array) -> bool:
     if len(a) == 0:
         return True
     sizes = _sizes(len(a), 0)
-    n, letter = sizes.ctypes.data, _LETTERS.ctypes.data
+    n = sizes.ctypes.data
+    letter = _LETTERS.ctypes.data
     _dpotrf(letter + _U, n, a.ctypes.data, n, n + _SECOND)
     if sizes[1] == 0:
         _dtrtri(letter + _U, letter + _N, n, a.ctypes.data, n, n + _SECOND)
@@ -65,8 +66,12 @@ def invert_cholesky(a: Array) -> bool:
 def multiply_lower(lower: Array, b: Array) -> int:
     """b ← lower · b, in single or double precision as the arrays are. Returns the rows of b."""
     sizes = _sizes(b.shape[1], b.shape[0])
-    m, letter = sizes.ctypes.data, _LETTERS.ctypes.data
-    n, side, upper, plain = m + _SECOND, letter + _R, letter + _U, letter + _N
+    m = sizes.ctypes.data
+    letter = _LETTERS.ctypes.data
+    n = m + _SECOND
+    side = letter + _R
+    upper = letter + _U
+    plain = letter + _N
     left, right = lower.ctypes.data, b.ctypes.data
     if b.size and b.itemsize == 4:
         _strmm(side, upper, plain, plain, m, n, _ONE_SINGLE.ctypes.data, left, n, right, m)
@@ -79,10 +84,13 @@ def multiply_lower(lower: Array, b: Array) -> int:
 def subtract_gram(c: Array, v: Array) -> int:
     """c ← c − vᵀv, on the lower triangle. Returns the rows of v."""
     sizes = _sizes(v.shape[1], v.shape[0])
-    n, letter = sizes.ctypes.data, _LETTERS.ctypes.data
+    n = sizes.ctypes.data
+    letter = _LETTERS.ctypes.data
     minus, one = _MINUS_ONE.ctypes.data, _ONE.ctypes.data
     if v.size:
-        k, source, target = n + _SECOND, v.ctypes.data, c.ctypes.data
+        k = n + _SECOND
+        source = v.ctypes.data
+        target = c.ctypes.data
         _dsyrk(letter + _U, letter + _N, n, k, minus, source, n, one, target, n)
     return sizes[1]
 

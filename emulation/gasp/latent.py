@@ -48,7 +48,8 @@ class Normal:
     def _log_mass(self, a: Array, b: Array) -> Array:
         """log P(a < Z < b), from the tail that keeps its digits."""
         flip = a > 0
-        low, high = self._log_cdf(np.where(flip, -b, a)), self._log_cdf(np.where(flip, -a, b))
+        low = self._log_cdf(np.where(flip, -b, a))
+        high = self._log_cdf(np.where(flip, -a, b))
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where(a >= b, -np.inf, high + np.log(-np.expm1(low - high)))
 
@@ -70,7 +71,8 @@ class Normal:
     def _standard_moments(self, a: Array, b: Array) -> tuple[Array, Array]:
         """E Z and E Z² on (a, b)."""
         log_norm = self._log_mass(a, b) + 0.5 * np.log(2 * np.pi)
-        at_a, at_b = np.exp(-0.5 * a * a - log_norm), np.exp(-0.5 * b * b - log_norm)
+        at_a = np.exp(-0.5 * a * a - log_norm)
+        at_b = np.exp(-0.5 * b * b - log_norm)
         return at_a - at_b, 1 + _times(a, at_a) - _times(b, at_b)
 
     def _refine(self, lower: float, upper: float, mean: Array, variance: Array) -> None:
@@ -79,7 +81,8 @@ class Normal:
         scale = np.broadcast_to(np.maximum(self.scale, _TINY), a.shape)
         hard = (a > 6) | (b < -6) | (upper - lower < 0.05 * scale)
         hard &= self.scale > 0
-        flip, scale = (b < -6)[hard], scale[hard]
+        flip = (b < -6)[hard]
+        scale = scale[hard]
         start = np.where(flip, -b[hard], a[hard])
         length = np.minimum((upper - lower) / scale, 40 / np.maximum(start, 6))
         nodes, weights = special.roots_sh_legendre(40)
@@ -170,10 +173,8 @@ class Mixture:
     @cached_property
     def _table(self) -> tuple[Array, Array]:
         """Values (..., knots) that span the mixture, and their normal scores."""
-        low, high = (
-            self.components.ppf(1e-7).min(axis=-1),
-            self.components.ppf(1 - 1e-7).max(axis=-1),
-        )
+        low = self.components.ppf(1e-7).min(axis=-1)
+        high = self.components.ppf(1 - 1e-7).max(axis=-1)
         knots = np.linspace(low, high, 96)
         scores = special.ndtri(np.clip([self.cdf(knot) for knot in knots], 1e-15, 1 - 1e-15))
         return np.moveaxis(knots, 0, -1), np.moveaxis(scores, 0, -1)

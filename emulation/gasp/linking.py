@@ -18,7 +18,8 @@ from emulation.gasp.posterior import Posterior
 
 def kernel_moments(value: Predictive, z: ArrayLike, width: float) -> tuple[Array, Array]:
     """M₀ and M₁, where M_p = E[X^p·exp(−(X − z)²/width)], for a scalar X of normal latent."""
-    latent, z = _normal_latent(value), np.asarray(z, float)
+    latent = _normal_latent(value)
+    z = np.asarray(z, float)
     total = width + 2 * latent.scale**2
     # The kernel times the density is again a normal density, up to a constant.
     tilted = Normal(
@@ -37,13 +38,15 @@ def kernel_moments(value: Predictive, z: ArrayLike, width: float) -> tuple[Array
     ):
         if np.isfinite(bound) and not value.truncated:
             atom = mass * np.exp(-((bound - z) ** 2) / width)
-            zeroth, first = zeroth + atom, first + bound * atom
+            zeroth = zeroth + atom
+            first = first + bound * atom
     return zeroth, first
 
 
 def kernel_product_moment(value: Predictive, z: ArrayLike, other: ArrayLike, width: float) -> Array:
     """M₂ = E[exp(−(X − z)²/width)·exp(−(X − other)²/width)]."""
-    middle, gap = np.add(z, other) / 2, np.subtract(z, other)
+    middle = np.add(z, other) / 2
+    gap = np.subtract(z, other)
     return np.exp(-(gap**2) / (2 * width)) * kernel_moments(value, middle, width / 2)[0]
 
 
@@ -65,17 +68,24 @@ def linked_moments(fit: Posterior, inputs: Sequence[Predictive]) -> tuple[float,
     """Mean and variance of the latent output, for one scalar distribution an input."""
     if any(value.warp for value in inputs):  # Such an input has no closed form.
         return _by_quadrature(fit, inputs)
-    process, a, beta = fit.process, fit.weights, fit.beta
-    trend, runs = process.trend, len(fit.x)
+    process = fit.process
+    a = fit.weights
+    beta = fit.beta
+    trend = process.trend
+    runs = len(fit.x)
     means = np.array([value.mean() for value in inputs], float)
     variances = np.array([value.var() for value in inputs], float)
     at_means = process.kernel.distances(fit.x, means)
-    zeroth, first, products = [], [], np.ones((runs, runs))
+    zeroth = []
+    first = []
+    products = np.ones((runs, runs))
     for j, value in enumerate(inputs):
-        z, width = fit.x[:, j], process.ranges[j] ** 2
+        z = fit.x[:, j]
+        width = process.ranges[j] ** 2
         if variances[j] == 0:
             m0 = process.kernel.factor(j, at_means[j] / process.ranges[j])
-            m1, m2 = means[j] * m0, np.outer(m0, m0)
+            m1 = means[j] * m0
+            m2 = np.outer(m0, m0)
         elif process.kernel.kinds[j] == "squared_exponential":
             m0, m1 = kernel_moments(value, z, width)
             m2 = kernel_product_moment(value, z[:, None], z, width)

@@ -22,7 +22,10 @@ from emulation.gasp.kernels import Placed
 
 _TREND_VARIANCE = 0.5
 # The prior sd of each kind of parameter, and how many of them a parameter may stray.
-_SCALE_SD, _SHEAR_SD, _GROWTH_SD, _AMPLITUDE_SD = 0.8, 0.3, 0.5, 0.5
+_SCALE_SD = 0.8
+_SHEAR_SD = 0.3
+_GROWTH_SD = 0.5
+_AMPLITUDE_SD = 0.5
 _MOST_SDS = 5
 
 
@@ -115,7 +118,8 @@ class MetricFamily:
 
     def expand(self, theta: Array, x: Array) -> Expansion:
         """At runs x (runs, inputs)."""
-        parameters, u = self.parameters(theta), self.plain(x)
+        parameters = self.parameters(theta)
+        u = self.plain(x)
         scaled, z, trend = self.embed(parameters, x)
         nugget = np.exp(parameters.log_nugget)
         covariance, decay = _matern(z, z)

@@ -16,7 +16,8 @@ _WORST_CONDITION = 1e13
 
 def _log_reference_prior(fit: Posterior, fit_nugget: bool) -> float:
     """½ log|I|, as a density in the logarithms of the ranges and of the nugget."""
-    process, (runs, terms) = fit.process, fit.white_basis.shape
+    process = fit.process
+    runs, terms = fit.white_basis.shape
     projected = solve_triangular(fit.factor, fit.white_basis, lower=True, trans="T")
     q = fit.solve(np.eye(runs)) - projected @ fit.beta_spread @ projected.T
     distances = process.kernel.distances(fit.x, fit.x.T)
@@ -34,7 +35,8 @@ def _log_reference_prior(fit: Posterior, fit_nugget: bool) -> float:
 
 
 def _log_robust_prior(fit: Posterior, fit_nugget: bool) -> float:
-    process, (runs, inputs) = fit.process, fit.x.shape
+    process = fit.process
+    runs, inputs = fit.x.shape
     spacing = runs ** (-1 / inputs)
     t = spacing * (process.kernel.spans(fit.x) / process.ranges).sum() + fit_nugget * process.nugget
     return float(0.2 * np.log(t) - (0.2 + inputs) * spacing * t)

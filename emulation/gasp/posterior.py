@@ -42,7 +42,8 @@ class Process:
             spread = np.linalg.inv(basis.T @ basis + self.trend_precision * np.eye(terms))
             beta = spread @ basis.T @ white
         else:
-            beta, spread = self.beta, np.zeros((terms, terms))
+            beta = self.beta
+            spread = np.zeros((terms, terms))
         residual = white - basis @ beta
         weights = solve_triangular(factor, residual, lower=True, trans="T")
         square = float(residual @ residual)
@@ -68,7 +69,8 @@ class Posterior:
         return cho_solve((self.factor, True), b)
 
     def _project(self, x: Array) -> tuple[Array, Array, Array]:
-        r, basis = self.process.correlation(self.x, x), self.process.trend.basis(x)
+        r = self.process.correlation(self.x, x)
+        basis = self.process.trend.basis(x)
         white = solve_triangular(self.factor, r, lower=True)
         mean = self.process.level + basis @ self.beta + self.weights @ r
         return mean, white, basis - white.T @ self.white_basis
@@ -82,6 +84,7 @@ class Posterior:
 
     def covariance(self, a: Array, b: Array) -> Array:
         """Between two sets of points, without the nugget."""
-        (_, white_a, gap_a), (_, white_b, gap_b) = self._project(a), self._project(b)
+        _, white_a, gap_a = self._project(a)
+        _, white_b, gap_b = self._project(b)
         share = self.process.correlation(a, b) - white_a.T @ white_b
         return self.variance * (share + gap_a @ self.beta_spread @ gap_b.T)

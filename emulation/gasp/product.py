@@ -27,7 +27,8 @@ class ProductFamily:
     @classmethod
     def for_design(cls, x: Array, kernel: Kernel) -> ProductFamily:
         """With priors scaled to the span of x (runs, inputs)."""
-        spans, periodic = kernel.spans(x), kernel.periodic
+        spans = kernel.spans(x)
+        periodic = kernel.periodic
         middle = (x.min(axis=0) + x.max(axis=0)) / 2
         trend = Trend(tuple(np.flatnonzero(~periodic).tolist()), middle, spans)
         smooth = np.array([kind == "squared_exponential" for kind in kernel.kinds])
@@ -49,7 +50,8 @@ class ProductFamily:
 
     def expand(self, theta: Array, x: Array) -> Expansion:
         """At runs x (runs, inputs)."""
-        process, basis = self.process(theta), self.trend.basis(x)
+        process = self.process(theta)
+        basis = self.trend.basis(x)
         distances = self.kernel.distances(x, x.T)
         correlation = self.kernel.correlation(distances, process.ranges)
         covariance = correlation + TREND_VARIANCE * basis @ basis.T

@@ -16,7 +16,8 @@ def suggest_points(
     The worst comes first. Each later one allows for the uncertainty that the earlier ones will
     remove, so that they do not bunch. The result is empty if no quantile is below `lower`.
     """
-    fit, points = emulator.posterior, emulator.points(candidates)
+    fit = emulator.posterior
+    points = emulator.points(candidates)
     mean, variance = fit.predict(points)
     chosen: list[int] = []
     explained = np.empty((0, len(points)))
@@ -31,5 +32,6 @@ def suggest_points(
         row /= np.sqrt(variance[worst])
         # Suppose that the run returns the predicted mean, or the bound if that is higher.
         mean = mean + row * max(lower - mean[worst], 0) / np.sqrt(variance[worst])
-        variance, explained = variance - row**2, np.vstack([explained, row])
+        variance = variance - row**2
+        explained = np.vstack([explained, row])
     return points[chosen]

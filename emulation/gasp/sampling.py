@@ -12,7 +12,8 @@ import numpy as np
 from emulation.arrays import Array
 from emulation.gasp.lapack import compiled
 
-_BURN_IN, _SWEEPS_A_DRAW = 200, 3
+_BURN_IN = 200
+_SWEEPS_A_DRAW = 3
 
 
 @compiled

@@ -88,7 +88,8 @@ def score(
     These are `rmspe`, the `coverage` and `interval_length` of the central 95% interval, mean
     `p_zero`, the `brier` score of exceeding `h_crit`, and `crps`.
     """
-    values, shape = finite(truth, "truth"), np.shape(prediction.cdf(zero))
+    values = finite(truth, "truth")
+    shape = np.shape(prediction.cdf(zero))
     if values.shape != shape:
         raise InputError(f"The prediction has shape {shape}, but the truth {values.shape}.")
     points = errors(prediction, values)

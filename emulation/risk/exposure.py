@@ -18,7 +18,8 @@ from emulation.errors import InputError
 PEOPLE = "people"
 MAX_LARGE_SHAPES = 5000
 MAX_COUNT = 1e15
-EXAMPLE, EXAMPLE_COUNT = "example", 100
+EXAMPLE = "example"
+EXAMPLE_COUNT = 100
 TOLERANCE = 0.05  # m. A zone is kept to a centimetre, and a point on its edge is in it.
 
 
@@ -85,7 +86,8 @@ class Exposure:
                 f"{MAX_LARGE_SHAPES:,}. Give them as points, or as a raster."
             )
         points = [shapely.get_coordinates(shapely.point_on_surface(shapes[~large]))]
-        owners, shares = [np.flatnonzero(~large)], [np.ones(len(points[0]))]
+        owners = [np.flatnonzero(~large)]
+        shares = [np.ones(len(points[0]))]
         for row in np.flatnonzero(large):
             cells = Touched.by(shapes[row], grid)
             points.append(cells.points)
@@ -129,7 +131,8 @@ class Exposure:
     def within(self, zone: Zone) -> Array:
         """The indices of the points in a zone itself, not of all in the cells that it touches."""
         if zone not in self._within:
-            shape, (order, x) = zone.shape.buffer(TOLERANCE, quad_segs=2), self._by_x
+            shape = zone.shape.buffer(TOLERANCE, quad_segs=2)
+            order, x = self._by_x
             west, south, east, north = shape.bounds
             near = order[slice(*np.searchsorted(x, [west, east]))]
             near = near[(south <= self.y[near]) & (self.y[near] <= north)]

@@ -152,7 +152,8 @@ def _window(source: Any, to_grid: pyproj.Transformer, grid: Grid) -> tuple[Array
 def _from_raster(path: Path, grid: Grid) -> Exposure:
     files.check_readable(path)
     with results.naming(path), gdal.opened(path, RASTERS[path.suffix.lower()]) as source:
-        unit, stated = source.units[0] or "", gdal.crs_of(source, path)
+        unit = source.units[0] or ""
+        stated = gdal.crs_of(source, path)
         if source.count != 1 or source.transform.is_identity:
             raise InputError("it must have one band, and be georeferenced.")
         if re.search(r"/|\bper (?!pixel|cell)|-2", re.sub(r"/ ?(pixel|cell)", "", unit.casefold())):

@@ -90,7 +90,8 @@ class Harm:
         bounded: bool = True,
     ) -> dict[str, Any]:
         """What a product says of itself, with all that it assumes."""
-        ensemble, attrs = self.forecast.fit.ensemble, self.forecast.attrs(title, bounded=bounded)
+        ensemble = self.forecast.fit.ensemble
+        attrs = self.forecast.attrs(title, bounded=bounded)
         loss = f"All is lost to {attrs['hazard']}, and nothing to any other."
         if self.vulnerability:
             loss = self.vulnerability.describe(ensemble.quantity)

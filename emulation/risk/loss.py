@@ -64,8 +64,10 @@ def individual(
     With zones to `evacuate`, `individual_risk_evacuated` is zero at the cells wholly within them.
     With doubts or sources, there are also `low` and `high`, and the share of each.
     """
-    harm, grid = Harm.of(fit, scenario, method, vulnerability), fit.ensemble.grid
-    forecast, title = harm.forecast, "Individual risk per year"
+    harm = Harm.of(fit, scenario, method, vulnerability)
+    grid = fit.ensemble.grid
+    forecast = harm.forecast
+    title = "Individual risk per year"
     found = forecast.bounded_map(harm.everywhere) if has_percentiles(forecast) else None
     risk = found.mean if found else forecast.mean_map(harm.everywhere)
     layers = {"individual_risk": map_layer(risk, "As now" if evacuate else title, RISK)}
@@ -118,7 +120,8 @@ class _Exposed:
 
     def worst(self, zones: Sequence[Zone | None], ending: str) -> Array:
         """The individual risk at each zone's worst cell; 0 where nothing is left of a zone."""
-        ground, found = self._under([zone for zone in zones if zone]), np.zeros(len(zones))
+        ground = self._under([zone for zone in zones if zone])
+        found = np.zeros(len(zones))
         risk = self._risk[ending][self._places_of(ground.known.cell)]
         found[[bool(zone) for zone in zones]] = ground.worst(risk)
         return found
@@ -182,7 +185,8 @@ def losses(
     The zones are those given; or else the exposure's own, or the ensemble's. After them come those
     outside them, and all. To `evacuate` zones gives each variable a twin that ends `_evacuated`.
     """
-    ensemble, bands = fit.ensemble, (bands or BANDS).of_chances()
+    ensemble = fit.ensemble
+    bands = (bands or BANDS).of_chances()
     harm = Harm.of(fit, scenario, method, vulnerability)
     wanted = chosen_zones(ensemble, zones or exposure.zones)
     exposed = _Exposed(harm, exposure, wanted)

@@ -13,7 +13,8 @@ from emulation.ensemble.geometry import Grid
 from emulation.ensemble.zones import mended
 
 # In cells: the sd of the blur that smooths an outline, and the radius of a corner that outlasts it.
-_BLUR, _ROUNDING = 1.0, 0.1
+_BLUR = 1.0
+_ROUNDING = 0.1
 _LEVEL = 0.3  # Of the blurred cells. It lies half a cell outside them, and so clears their corners.
 
 
@@ -25,7 +26,8 @@ def polygonal(shape: shapely.Geometry) -> shapely.MultiPolygon:
 
 def of_cells(cells: Array, grid: Grid) -> shapely.MultiPolygon:
     """Along the edges of the cells (y, x) that are true."""
-    (west, south, *_), (dx, dy) = grid.bounds, grid.step
+    west, south, *_ = grid.bounds
+    dx, dy = grid.step
     transform = rasterio.Affine(dx, 0, west, 0, dy, south)
     found = rasterio.features.shapes(cells.astype(np.uint8), cells, transform=transform)
     polygons = [shapely.geometry.shape(outline) for outline, _ in found]
@@ -33,7 +35,8 @@ def of_cells(cells: Array, grid: Grid) -> shapely.MultiPolygon:
 
 
 def _blurred(cells: Array, grid: Grid) -> shapely.Geometry:
-    (dx, dy), margin = grid.step, np.arange(1, 3)
+    dx, dy = grid.step
+    margin = np.arange(1, 3)
     x = np.r_[grid.x[0] - dx * margin[::-1], grid.x, grid.x[-1] + dx * margin]
     y = np.r_[grid.y[0] - dy * margin[::-1], grid.y, grid.y[-1] + dy * margin]
     field = ndimage.gaussian_filter(np.pad(cells, len(margin), "edge").astype(float), _BLUR)
@@ -49,8 +52,10 @@ def smoothed(at_least: Sequence[Array], grid: Grid) -> list[shapely.MultiPolygon
     """
     if not at_least:
         return []
-    cell, known = min(grid.step), of_cells(at_least[-1], grid)
-    worse, found = shapely.MultiPolygon(), []
+    cell = min(grid.step)
+    known = of_cells(at_least[-1], grid)
+    worse = shapely.MultiPolygon()
+    found = []
     for cells in at_least:
         exact = of_cells(cells, grid)
         grown = [_blurred(cells, grid), exact.buffer(_ROUNDING * cell, quad_segs=2)]

@@ -59,7 +59,8 @@ def _summaries(
     """One for each set of people who are there together, and its share of the time."""
     cells = ensemble.grid.cells_at(exposure.x, exposure.y)
     staying = (cells >= 0) & (exposure.count > 0) & exposure.outside(evacuated)
-    amounts, edges = _amounts(exposure, steps), np.append(0, _levels(exposure))
+    amounts = _amounts(exposure, steps)
+    edges = np.append(0, _levels(exposure))
     summaries = []
     for least in edges[:-1]:
         there = staying & (exposure.presence > least)
@@ -71,10 +72,12 @@ def _summaries(
 
 def _scaled_steps(harm: Harm, outcomes: Outcomes) -> tuple[float, Steps]:
     """One threshold, and the factors that bring each step of harm to it."""
-    ensemble, (thresholds, shares) = outcomes.ensemble, harm.steps(outcomes)
+    ensemble = outcomes.ensemble
+    thresholds, shares = harm.steps(outcomes)
     if harm.vulnerability is None:  # The summaries then serve every h_crit.
         return thresholds[0], ((1.0, 1.0),)
-    severity, usual = ensemble.quantity.severity, ensemble.usual_threshold
+    severity = ensemble.quantity.severity
+    usual = ensemble.usual_threshold
     mildest = severity(ensemble.wet_quantile([0, 1])).min() / 2
     factors = severity(usual) / np.maximum(severity(thresholds), mildest)
     return usual, tuple(zip(factors.tolist(), shares.tolist(), strict=True))

@@ -49,7 +49,8 @@ class Classes:
     names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        breaks, names = sorted(map(float, self.breaks)), tuple(map(tidy_text, self.names))
+        breaks = sorted(map(float, self.breaks))
+        names = tuple(map(tidy_text, self.names))
         if not (0 < len(breaks) <= MAX_BREAKS and np.isfinite(breaks).all() and all(breaks)):
             raise _refuse("classes", "breaks", f"give 1 to {MAX_BREAKS} numbers, and not zero.")
         if len(np.unique(np.array(breaks, np.float32))) < len(breaks):

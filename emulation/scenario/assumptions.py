@@ -62,7 +62,8 @@ def _differences(ensemble: Ensemble, part: Source | Alternative) -> str:
 
 def _of_time(outlook: Outlook) -> Iterator[str]:
     scenario = outlook.scenario
-    time, parts = scenario.time, scenario.alternatives
+    time = scenario.time
+    parts = scenario.alternatives
     inherited = not parts or not all(part.time.flows_per_year for part in parts)
     has_sources = any(view.sources for view in scenario.views)
     if time.flows_per_year and inherited and (time.years or has_sources):
@@ -75,7 +76,8 @@ def _of_time(outlook: Outlook) -> Iterator[str]:
 
 def _of_design(ensemble: Ensemble, scenario: Scenario) -> tuple[list[str], list[str]]:
     """What to say first, and last, of distributions that only repeat the design's ranges."""
-    given, inputs = scenario.distributions, ensemble.design.inputs
+    given = scenario.distributions
+    inputs = ensemble.design.inputs
     ranges = Scenario.presets(ensemble)[DESIGN_RANGES].distributions
     own = [name for name in given if given[name] == ranges[name] and not inputs[name].wraps]
     if ensemble.by_influence[0].name in own or any(about_input(name).is_size for name in own):
@@ -85,8 +87,10 @@ def _of_design(ensemble: Ensemble, scenario: Scenario) -> tuple[list[str], list[
 
 def assumptions(outlook: Outlook) -> list[str]:
     """A sentence for each table, source and alternative."""
-    ensemble, scenario = outlook.ensemble, outlook.scenario
-    design, quantity = ensemble.design, ensemble.quantity
+    ensemble = outlook.ensemble
+    scenario = outlook.scenario
+    design = ensemble.design
+    quantity = ensemble.quantity
     used = [stream.scenario.distributions for stream in outlook.streams]
     given = scenario.distributions.items()
     shared = scenario.without([n for n, each in given if all(own.get(n) != each for own in used)])

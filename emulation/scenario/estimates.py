@@ -90,7 +90,8 @@ def _read(given: Any, number: Callable[[Any], float]) -> float:
 
 
 # Put last, so that any limits before it hold for each of the percentiles.
-_READ, _WRITE = WrapValidator(_read), PlainSerializer(written)
+_READ = WrapValidator(_read)
+_WRITE = PlainSerializer(written)
 type Maybe[Plain] = Annotated[Plain, _READ, _WRITE]
 Estimate = Maybe[Number]
 PositiveEstimate = Maybe[Positive]

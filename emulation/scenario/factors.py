@@ -18,7 +18,8 @@ from emulation.scenario.outlook import Members, Outlook
 from emulation.scenario.relation import Relation
 from emulation.scenario.vent import vent_points
 
-KIND, VENT = "kind of event", "vent"
+KIND = "kind of event"
+VENT = "vent"
 _MOST_MEMBERS = 32
 _POWER = 3  # Large flows are rare but hold most of the variance, so a size's are oversampled.
 

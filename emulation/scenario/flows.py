@@ -88,7 +88,8 @@ class Flows:
         return flows
 
     def _check(self) -> None:
-        ensemble, vent = self.ensemble, self.scenario.vent
+        ensemble = self.ensemble
+        vent = self.scenario.vent
         crs = ensemble.grid.crs
         for name in self.scenario.distributions:
             _check_emulated(ensemble.design, name, table_of(name))
@@ -198,7 +199,8 @@ class Flows:
         if coverage.is_whole:
             return {}, {}
         events = Events.own(self)
-        values, weights = events.values(range(_GAP_EVENTS)), events.weights(self, _GAP_EVENTS)
+        values = events.values(range(_GAP_EVENTS))
+        weights = events.weights(self, _GAP_EVENTS)
         mass = weights.astype(float) / weights.sum(dtype=float)
         for name, over in self.inputs.items():
             if self.shares[name] > 0:

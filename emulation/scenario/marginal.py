@@ -42,7 +42,8 @@ class Marginal:
     def tails(self) -> tuple[float, float]:
         """The mass below the design, and above it."""
         beyond = outside(self.unit)
-        below, above = self.mass[beyond & (self.unit < 0)], self.mass[beyond & (self.unit > 0)]
+        below = self.mass[beyond & (self.unit < 0)]
+        above = self.mass[beyond & (self.unit > 0)]
         return float(below.sum()), float(above.sum())
 
     def between(self, low: Array, high: Array) -> Array:

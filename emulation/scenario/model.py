@@ -228,7 +228,8 @@ class Scenario(Tables):
         """With two Pareto shapes as the 5th and 95th percentiles, widened to take in its own."""
         if shape_range is None:
             return self
-        whole, inputs = self.rated(ensemble), {}
+        whole = self.rated(ensemble)
+        inputs = {}
         for name, each in whole.distributions.items():
             if isinstance(each, kinds.Pareto):
                 shapes = [*shape_range, float(each.shape)]

@@ -25,7 +25,9 @@ from emulation.scenario.model import DESIGN_RANGES, Scenario
 from emulation.scenario.rates import GivenRate, Time, share_of
 
 MAX_DOUBTS = 100
-_MEMBERS_FOR_ONE, _MEMBERS_FOR_MORE, _MEMBERS_IF_ROUGH = 32, 128, 8
+_MEMBERS_FOR_ONE = 32
+_MEMBERS_FOR_MORE = 128
+_MEMBERS_IF_ROUGH = 8
 _GIVEN = "time", "given"
 # A member that cannot be, as when a minimum passes a maximum, is drawn toward the medians.
 _RETREATS = (1, 0.8, 0.6, 0.4, 0.2)
@@ -93,7 +95,8 @@ class Members:
             given = flows.scenario.time.given
             return share_of(given.volume, flows.scenario.volume) if given else 0.0
 
-        usual, own = share(self.central), np.array(list(map(share, self.each)))
+        usual = share(self.central)
+        own = np.array(list(map(share, self.each)))
         # Flows that are not some of those that the rate was given for keep the medians' rate.
         return np.where(own > 0, own / usual, 1.0) if usual else np.ones(len(own))
 
@@ -133,7 +136,8 @@ def _members(
     central = Flows.of(ensemble, flows)
     if not columns:
         return Members(central, (central,))
-    numbers, rows = doubts(flows), settling.scores[:, columns]
+    numbers = doubts(flows)
+    rows = settling.scores[:, columns]
     return Members(central, tuple(_member(central, numbers, scores) for scores in rows))
 
 
@@ -227,7 +231,8 @@ class Branch:
         distinct = list(dict.fromkeys([*keys for keys in origins.values()]))
         if len(distinct) > MAX_DOUBTS:
             raise InputError(f"{len(distinct)} numbers are uncertain; the limit is {MAX_DOUBTS}.")
-        streams, settling = [], _Settling(tuple(map(Doubt.of, distinct)), rough)
+        streams = []
+        settling = _Settling(tuple(map(Doubt.of, distinct)), rough)
         for key, scenario in kinds.items():
             label = ", ".join(filter(None, [name, key if sources else ""]))
             columns = tuple(map(distinct.index, origins[key]))

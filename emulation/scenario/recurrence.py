@@ -25,7 +25,8 @@ _CANDIDATES = 60
 # Stephens (1974): the distance from a fitted exponential that 10%, 5% and 1% of true ones pass.
 _PLAUSIBLE, _REJECTED, _REFUTED = 0.990, 1.094, 1.308
 _SIGNIFICANT = 0.025  # For each of two tests.
-_FLOWS_A_STRETCH, _MOST_STRETCHES = 5, 20
+_FLOWS_A_STRETCH = 5
+_MOST_STRETCHES = 20
 _SECTORS = {200: 24, 40: 12, 0: 8}  # By the least number of bearings.
 _PRIOR_FLOWS = 0.25  # In each sector, so that no direction is impossible.
 
@@ -170,7 +171,8 @@ class Recurrence:
     def rate_over(self, volumes: Array) -> Array:
         """(3, volumes): the 5th, 50th and 95th percentiles of the rate of flows over each."""
         scores = ndtri(sobol(1024, 2, seed=0))
-        rate, shape = self.rate.at(scores[:, :1]), self.shape.at(scores[:, 1:])
+        rate = self.rate.at(scores[:, :1])
+        shape = self.shape.at(scores[:, 1:])
         return np.quantile(rate * (self.complete / volumes) ** shape, [0.05, 0.5, 0.95], axis=0)
 
     @cached_property
@@ -234,7 +236,8 @@ class Recurrence:
 
     def warnings(self) -> list[str]:
         """A sentence on each way in which the scenario may mislead."""
-        volume, said = self.catalogue.volume, []
+        volume = self.catalogue.volume
+        said = []
         if not self.pareto_fits:
             said.append(
                 "A Pareto fits these volumes badly, so the chance of large flows may be wrong. "

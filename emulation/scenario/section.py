@@ -42,7 +42,8 @@ def _cause(problem: Mapping[str, Any]) -> str:
 
 
 def _located(problem: Mapping[str, Any]) -> str:
-    where, cause = ".".join(map(str, problem["loc"])), _cause(problem)
+    where = ".".join(map(str, problem["loc"]))
+    cause = _cause(problem)
     return f"{where}: {cause[0].lower()}{cause[1:]}" if where else cause
 
 

@@ -71,7 +71,9 @@ class Area(Section):
 
     def points(self, cube: Array) -> Array:
         """Even over the area, from points (count, 3) that are even over the unit cube."""
-        reach, along, pick = np.sqrt(cube[:, :1]), cube[:, 1:2], cube[:, 2]
+        reach = np.sqrt(cube[:, :1])
+        along = cube[:, 1:2]
+        pick = cube[:, 2]
         if self.radius:
             angle = 2 * np.pi * along
             offset = self.radius * reach * np.hstack([np.cos(angle), np.sin(angle)])

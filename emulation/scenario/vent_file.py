@@ -26,7 +26,8 @@ def vent_table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is zero everywhere, so no vent could open.")
     dx, dy = source.step
     west, south = source.x[columns.min()] - dx / 2, source.y[rows.min()] - dy / 2
-    width, height = (np.ptp(columns) + 1) * dx, (np.ptp(rows) + 1) * dy
+    width = (np.ptp(columns) + 1) * dx
+    height = (np.ptp(rows) + 1) * dy
     size = min(dx, dy)
     while (np.ceil(width / size) + 1) * (np.ceil(height / size) + 1) > MAX_RASTER_CELLS:
         size += min(dx, dy)

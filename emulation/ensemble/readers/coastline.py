@@ -17,7 +17,8 @@ _MOST_SHAPES = 5_000_000
 
 def _near_the_grid(layer: vector.Layer, grid: Grid) -> Array:
     """In the grid's coordinates, and cut off well beyond it."""
-    crs, shapes = layer.crs_for(grid), layer.shapes
+    crs = layer.crs_for(grid)
+    shapes = layer.shapes
     west, south, east, north = grid.bounds
     margin = 2 * max(east - west, north - south)
     window = west - margin, south - margin, east + margin, north + margin

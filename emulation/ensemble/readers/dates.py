@@ -85,7 +85,8 @@ def _month_named(word: str) -> int:
 def _in_words(word: str, numbers: list[str]) -> Span:
     if word in ("ad", "ce", "bc", "bce") and len(numbers) == 1:
         return _span(1 - int(numbers[0]) if word.startswith("b") else int(numbers[0]))
-    month, (*days, year) = _month_named(word), sorted(numbers, key=len) or [""]
+    month = _month_named(word)
+    *days, year = sorted(numbers, key=len) or [""]
     if len(days) > 1 or not year:
         raise ValueError(_NO_DATE)
     if len(year) < 3:
@@ -148,7 +149,8 @@ class Dates:
         if numeric := _numeric(tidy):
             return self._either_way(*numeric)
         tidy = re.sub(r"\b([abc])\.(?=[cde]\b)", r"\1", tidy)  # A.D., B.C. and C.E.
-        words, numbers = re.findall(r"[a-z]+", tidy), re.findall(r"[0-9]+", tidy)
+        words = re.findall(r"[a-z]+", tidy)
+        numbers = re.findall(r"[0-9]+", tidy)
         if len(words) > 1 or not re.fullmatch(r"[a-z0-9][-a-z0-9/., ]*", tidy):
             raise ValueError(_NO_DATE)
         return _in_words(words[0], numbers) if words else _in_figures(numbers)

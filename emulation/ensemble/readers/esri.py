@@ -24,13 +24,15 @@ def _axis(header: dict[str, str], axis: str, count: int) -> Array:
 def read(text: str, path: Path) -> Raster:
     """From the `text` of the file at `path`."""
     text = text.replace(",", ".")  # ArcGIS writes its locale's decimal mark.
-    header, end = {}, 0
+    header = {}
+    end = 0
     while line := HEADER_LINE.match(text, end):
         header[line[1].lower()] = line[2]
         end = line.end()
     rows, columns = int(float(header["nrows"])), int(float(header["ncols"]))
     check_cells(rows * columns)
-    body, nodata = text[end:], header.get("nodata_value", "-9999")
+    body = text[end:]
+    nodata = header.get("nodata_value", "-9999")
     if not re.search(r"\d", nodata):  # GRASS writes "null" or "*".
         body = body.replace(nodata, "nan")
         nodata = "nan"

@@ -34,7 +34,8 @@ def _with_never_as_zero(times: Array, marked: bool) -> Array:
     Unless "never" is `marked` in another way, the source is told by lying beside that earliest
     time, with flow all round it.
     """
-    zero, reached = times == 0, (times > 0) & np.isfinite(times)
+    zero = times == 0
+    reached = (times > 0) & np.isfinite(times)
     if reached.any():
         earliest = times[reached].min()
         if not marked:
@@ -102,7 +103,8 @@ class Folder:
 
     def read(self, name: str) -> Raster:
         """One result: placed, in the quantity's unit, and with zero where the flow did not go."""
-        source, reading = self.sources[name], self.reading
+        source = self.sources[name]
+        reading = self.reading
         raster = results.read_raster(source) if isinstance(source, Path) else source
         with results.naming(source if isinstance(source, Path) else name):
             raster = results.placed(raster, crs_given=reading.crs_given)

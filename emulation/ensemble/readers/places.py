@@ -62,7 +62,8 @@ def _positions(table: Table, grid: Grid, form: str, columns: list[int]) -> Seque
     if form == "text":
         return list(np.transpose(table.parsed(columns[0], partial(parse_point, grid))))
     if form == "degrees":
-        longitude, latitude = _angles(table, columns[0], "EW"), _angles(table, columns[1], "NS")
+        longitude = _angles(table, columns[0], "EW")
+        latitude = _angles(table, columns[1], "NS")
         return project(grid, longitude, latitude, table.name)
     x, y = (_metres(table, column) for column in columns)
     if grid.crs and max(np.abs(x).max(), np.abs(y).max()) <= 360:
@@ -142,7 +143,9 @@ def read_places(
 ) -> tuple[tuple[Place, ...], str]:
     """The places in the grid's coordinates, and a sentence on anything that is left out."""
     points = Points.read(content, name, grid, encoding, MAX_PLACES, "places")
-    table, x, y = points.table, points.x.tolist(), points.y.tolist()
+    table = points.table
+    x = points.x.tolist()
+    y = points.y.tolist()
     names = _names(table, points.columns)
     places = map(Place, names, x, y, _label_only(table), _populations(table), strict=True)
     notes = [points.note]

@@ -44,7 +44,8 @@ def _decimal_mark(text: str) -> str | None:
     """The mark that a number proves to be decimal: "1,5" does, but "1,500" proves nothing."""
     digits = text.lstrip("+-")
     for mark, other in (".", ","), (",", "."):
-        grouped, grouped_by_other = _GROUPED % re.escape(mark), _GROUPED % re.escape(other)
+        grouped = _GROUPED % re.escape(mark)
+        grouped_by_other = _GROUPED % re.escape(other)
         if re.fullmatch(rf"(?:\d*|{grouped_by_other})[{mark}]\d+(?:[eE][+-]?\d+)?", digits):
             return None if re.fullmatch(grouped, digits) else mark
         if re.fullmatch(grouped_by_other, digits) and digits.count(other) > 1:

@@ -51,7 +51,8 @@ def input_list(text: str, name: str) -> Table:
     lines = [(i, line.strip()) for i, line in enumerate(text.splitlines(), 1) if line.strip()][1:]
     comments = " ".join(line for _, line in lines if line.startswith("%"))
     rows = {i: line.replace(",", " ").split() for i, line in lines if not line.startswith("%")}
-    counts, body = list(rows.values())[:2], list(rows.values())[2:]
+    counts = list(rows.values())[:2]
+    body = list(rows.values())[2:]
     if [row[:1] for row in counts] != [["4"], [str(len(body))]] or {*map(len, body)} != {4}:
         raise InputError(
             f"{name} should give 4 inputs, the number of runs, then that many rows of 4 values."

@@ -46,7 +46,8 @@ class Layer:
 
     def on(self, grid: Grid) -> Array:
         """Its shapes, valid, in the grid's coordinates."""
-        crs, shapes = self.crs_for(grid), self.shapes
+        crs = self.crs_for(grid)
+        shapes = self.shapes
         if crs is None:
             return mended(shapes)
         to_grid = pyproj.Transformer.from_crs(crs, grid.crs, always_xy=True)
@@ -55,7 +56,8 @@ class Layer:
             return np.nan_to_num(to_grid.transform(x, y), nan=_FAR, posinf=_FAR, neginf=-_FAR)
 
         if crs.is_geographic:
-            lengths, shapes = shapely.length(shapes), shapes.copy()
+            lengths = shapely.length(shapes)
+            shapes = shapes.copy()
             long = (lengths > _STRAIGHT_DEGREES) & (lengths < 180)
             shapes[long] = shapely.segmentize(mended(shapes[long]), _STRAIGHT_DEGREES)
         return mended(shapely.transform(shapes, projected, interleaved=False))
