@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
+lazy from filelock import FileLock, Timeout
 
 from emulation.arrays import Array
 from emulation.errors import InputError

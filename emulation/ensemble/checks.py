@@ -39,14 +39,16 @@ def _nodata_looks_dry(ensemble: Ensemble) -> bool:
     if not (ensemble.incomplete & reached).any():
         return False
     gaps = zeros = 0
+    many = _MANY * reached.sum()
     for run in compress(ensemble.output, ~ensemble.empty_runs):
-        own_gaps = np.isnan(run[reached]).sum()
-        if own_gaps >= _MANY * reached.sum() and sides_reached(run).all():
+        values = run[reached]
+        own_gaps = np.isnan(values).sum()
+        if own_gaps >= many and sides_reached(run).all():
             short_sides = _box(np.isfinite(run)) > _box(reached)
             if short_sides.sum() >= 3:
                 return True
         gaps += own_gaps
-        zeros += (run[reached] == 0).sum()
+        zeros += (values == 0).sum()
     return bool(zeros < _MANY * gaps and gaps > _MANY * ensemble.wet_runs.sum())
 
 

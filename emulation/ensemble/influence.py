@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.linalg import orth
 
 from emulation.arrays import Array
 from emulation.ensemble.design import Design
@@ -31,7 +32,7 @@ def influences(design: Design, output: Array) -> tuple[Influence, ...]:
     The figures are rounded, so that the order of a table's rows and columns cannot show in them.
     """
     maps = np.sqrt(output, dtype=float)
-    maps /= np.maximum(np.linalg.norm(maps, axis=1, keepdims=True), 1e-300)
+    maps /= np.maximum(np.sqrt(np.vecdot(maps, maps))[:, None], 1e-300)
     log_area = _standardised(np.log1p((output > 0).sum(axis=0)))
     slopes = np.linalg.lstsq(_standardised(design.unit), log_area)[0]
     found = []
@@ -39,6 +40,6 @@ def influences(design: Design, output: Array) -> tuple[Influence, ...]:
         angle = 2 * np.pi * unit
         terms = np.column_stack([np.cos(angle), np.sin(angle)] if over.wraps else [unit, unit**2])
         terms -= terms.mean(axis=0)
-        fitted = terms @ np.linalg.lstsq(terms, maps.T, rcond=1e-9)[0]
-        found.append(Influence(over, round(float((fitted**2).sum()), 7), round(float(slope), 7)))
+        explained = np.square(maps @ orth(terms, rcond=1e-9)).sum()
+        found.append(Influence(over, round(float(explained), 7), round(float(slope), 7)))
     return tuple(sorted(found, key=lambda each: -each.explains))

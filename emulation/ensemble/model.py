@@ -58,7 +58,7 @@ class Ensemble:
         if taken := taken or {self.quantity.name} & (_TAKEN | _ALSO_TAKEN):
             raise InputError(f"The name {min(taken)!r} means something else here. Choose another.")
         output = np.ascontiguousarray(self.output, np.float32)
-        if self.quantity.less_is_worse:
+        if self.quantity.less_is_worse and np.fmax.reduce(output, axis=None) == np.inf:
             output = np.where(np.isposinf(output), np.float32(0), output)
         object.__setattr__(self, "output", self.quantity.checked(output))
 
@@ -137,7 +137,7 @@ class Ensemble:
 
     def with_nodata_dry(self) -> Ensemble:
         """With zero for every missing value."""
-        return replace(self, output=np.nan_to_num(self.output)).confirming(NODATA)
+        return replace(self, output=np.fmax(self.output, 0)).confirming(NODATA)
 
     def at(self, cells: Array) -> Array:
         """The output (cells, runs) at flat cell indices."""
@@ -146,7 +146,10 @@ class Ensemble:
     @cached_property
     def wet_runs(self) -> Array:
         """How many runs reach each cell (y, x)."""
-        return (self.output > 0).sum(axis=0, dtype=np.int32)
+        count = np.zeros(self.grid.shape, np.int32)
+        for run in self.output:  # All at once would take a byte for every value.
+            count += run > 0
+        return count
 
     @cached_property
     def incomplete(self) -> Array:
@@ -205,7 +208,7 @@ class Ensemble:
     @cached_property
     def sample(self) -> Array:
         """The output (cells, runs) at `sampled_cells`, with zero where it is missing."""
-        return np.nan_to_num(self.at(self.sampled_cells))
+        return np.fmax(self.at(self.sampled_cells), 0)
 
     @cached_property
     def _wet_values(self) -> Array:

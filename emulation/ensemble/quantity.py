@@ -88,9 +88,10 @@ class Quantity:
 
     def checked(self, values: Array) -> Array:
         """With a solver's rounding below zero as zero. What can only be a mistake is refused."""
-        counted = np.isfinite(values) if self.less_is_worse else True  # Infinity is "never".
         low = np.fmin.reduce(values, axis=None)
-        high = np.fmax.reduce(values, axis=None, where=counted, initial=0)
+        high = np.fmax.reduce(values, axis=None)
+        if self.less_is_worse and high == np.inf:  # Infinity is "never".
+            high = np.max(values, where=np.isfinite(values), initial=0)
         if low < -_ROUNDING or high > self.most:
             worst = low if low < -_ROUNDING else high
             raise InputError(

@@ -35,7 +35,8 @@ _SIZES: dict[str, dict[str, float]] = {
     "kg/m2": {"kg/m2|kgm-2": 1, "g/m2|gm-2": 1e-3, "g/cm2": 10, "t/m2": 1e3},
 }
 _LOGARITHM = re.compile(r"log10(?:of)?|ln")
-_MULTIPLE = re.compile(r"x?(?:10e?|1e\+?)(\d)(?=\D)")
+# Such as 10⁶ or 1e6. Once `_plain`, 10⁰ could not be told from a hundred.
+_MULTIPLE = re.compile(r"x?(?:10(?!0)e?|1e\+?)(\d)(?=\D)")
 
 
 def _plain(unit: object) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from scipy.optimize import minimize
+lazy from scipy.optimize import minimize
 
 from emulation.arrays import Array
 from emulation.gasp import ep

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import LinAlgError, lapack, solve_triangular
-from scipy.optimize import minimize
+lazy from scipy.optimize import minimize
 
 from emulation.arrays import Array
 from emulation.gasp.posterior import Posterior, Process

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import contourpy
 import numpy as np
 import shapely
-from scipy import ndimage
+lazy import contourpy
 lazy import rasterio.features
+lazy from scipy import ndimage
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid

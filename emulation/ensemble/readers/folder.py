@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+lazy from scipy import ndimage
 
 from emulation.arrays import Array
 from emulation.ensemble import units

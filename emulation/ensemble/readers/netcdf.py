@@ -1,5 +1,6 @@
 """An ensemble's parts, from netCDF as Ghaut or any other program writes it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,9 @@ from emulation.ensemble.readers.input_units import (
 )
 from emulation.errors import InputError
 
-_RUNS_AT_ONCE = 100  # Decoding doubles the precision, so it is done in slabs.
+# Decoding copies the values, and may double their precision, so it is done in slabs.
+_SLAB_VALUES = 2_000_000
+_MOST_RUNS_A_CHUNK = 100
 
 
 def output_variable(data: xr.Dataset) -> xr.DataArray:
@@ -59,21 +62,35 @@ def read_grid(data: xr.Dataset, variable: xr.DataArray) -> Grid:
     return Grid(axis("x"), axis("y"), _crs(data, variable))
 
 
+def _slabs(variable: xr.DataArray) -> Iterator[slice]:
+    """Of runs. Each holds whole chunks of the file, so that none is unpacked twice."""
+    unchunked = 1 if variable.dims[0] == "run" else variable.sizes["run"]  # Runs stored together.
+    chunk = variable.encoding.get("preferred_chunks", {}).get("run", unchunked)
+    chunk = min(chunk, _MOST_RUNS_A_CHUNK)
+    cells = variable.sizes["y"] * variable.sizes["x"]
+    runs = chunk * max(_SLAB_VALUES // (chunk * cells), 1)
+    return (slice(start, start + runs) for start in range(0, variable.sizes["run"], runs))
+
+
 def read_output(variable: xr.DataArray) -> tuple[Array, Quantity]:
     """(run, y, x) with both axes rising, in the quantity's unit."""
     stated = variable.attrs.get("units", "")
     less_is_worse = str(variable.attrs.get("less_is_worse")).casefold() in ("1", "true", "yes")
     quantity = Quantity.named(str(variable.name), stated, less_is_worse)
-    rising = {a: slice(None, None, 1 if variable[a][0] < variable[a][1] else -1) for a in "xy"}
+    orders = {axis: np.argsort(variable[axis].to_numpy()) for axis in "yx"}
+    rising = {axis: order for axis, order in orders.items() if (np.diff(order) != 1).any()}
     # A fill value of zero is how such a file says "dry".
     fill = variable.encoding.get("_FillValue", variable.encoding.get("missing_value"))
     fill_is_dry = fill is not None and not np.any(fill) and not variable.encoding.get("add_offset")
     output = np.empty([variable.sizes[name] for name in ("run", "y", "x")], np.float32)
-    for start in range(0, len(output), _RUNS_AT_ONCE):
-        runs = slice(start, start + _RUNS_AT_ONCE)
-        slab = variable.isel(run=runs).compute().isel(rising).transpose("run", "y", "x")
+
+    def decoded(runs: slice) -> Array:
+        slab = variable.variable.isel(run=runs).compute().isel(rising).transpose("run", "y", "x")
         values = (slab.fillna(0) if fill_is_dry else slab).to_numpy()
-        output[runs] = units.converted(values, stated, quantity.unit, quantity.name)
+        return units.converted(values, stated, quantity.unit, quantity.name)
+
+    for runs in _slabs(variable):
+        output[runs] = decoded(runs)
     return output, quantity
 
 
