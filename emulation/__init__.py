@@ -16,8 +16,8 @@ lazy from emulation.gasp.distributions import (
     truncated_normal,
 )
 lazy from emulation.gasp.linking import link
-lazy from emulation.gasp.remedy import suggest_points
 lazy from emulation.gasp.scores import score
+lazy from emulation.gasp.suggestions import suggest_points
 lazy from emulation.grid.fit import Fit
 lazy from emulation.scenario.catalogue import Catalogue
 lazy from emulation.scenario.model import Scenario

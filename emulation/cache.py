@@ -21,6 +21,7 @@ MAX_BYTES = 8_000_000_000
 
 
 def digest(*parts: str | Array) -> str:
+    """A key of 32 hexadecimal digits, from some texts and the bytes of some arrays."""
     total = hashlib.sha256()
     for part in parts:
         total.update(part.encode() if isinstance(part, str) else np.ascontiguousarray(part).data)
@@ -85,6 +86,7 @@ def writing(entry: Path) -> Iterator[None]:
 
 
 def mark_used(entry: Path) -> None:
+    """Put an entry last in line to be discarded."""
     with suppress(OSError):
         os.utime(entry)
 

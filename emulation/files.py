@@ -40,6 +40,11 @@ def reserved(output: PathLike | None) -> Iterator[None]:
         _OUTPUT.reset(token)
 
 
+def _check_size(path: PathLike, size: int, limit: float) -> None:
+    if size > limit:
+        raise InputError(f"{path} is larger than the limit of {limit / 1e6:g} MB.")
+
+
 def check_readable(path: PathLike, limit: float = float("inf")) -> None:
     """Every read starts here. It keeps GDAL and netCDF, which would fetch a URL, to local files."""
     source = Path(path)
@@ -48,8 +53,7 @@ def check_readable(path: PathLike, limit: float = float("inf")) -> None:
         raise InputError(f"Cannot read {path}: there is no such file.")
     if output and Path(output).exists() and source.samefile(output):
         raise OverwriteError(f"{output} is also an input, and would be lost. Choose another name.")
-    if source.stat().st_size > limit:
-        raise InputError(f"{path} is larger than the limit of {limit / 1e6:g} MB.")
+    _check_size(path, source.stat().st_size, limit)
 
 
 def check_writable(path: PathLike) -> None:
@@ -81,7 +85,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
-    """Whole or not at all."""
+    """Write a file, whole or not at all."""
     with atomic(path) as scratch:
         scratch.write_bytes(content)
 
@@ -94,8 +98,7 @@ def read_bytes(path: PathLike, limit: int = MAX_TEXT_BYTES) -> bytes:
             content = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(content) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit / 1e6:g} MB.")
+    _check_size(path, len(content), limit)
     return content
 
 
@@ -113,11 +116,12 @@ def decode(
 
 
 def read_text(path: PathLike, limit: int = MAX_TEXT_BYTES) -> str:
-    """A file whose format requires Unicode."""
+    """The text of a file whose format requires Unicode, as TOML and GeoJSON do."""
     return decode(read_bytes(path, limit), str(path))
 
 
 def write_netcdf(path: PathLike, root: xr.Dataset, groups: Mapping[str, xr.Dataset] = {}) -> None:
+    """Write a dataset and any named groups as one file, whole or not at all."""
     with atomic(path) as scratch, _NETCDF:
         try:
             root.to_netcdf(scratch, engine="netcdf4")
@@ -150,6 +154,7 @@ def open_netcdf(path: PathLike, group: str | None = None) -> Iterator[xr.Dataset
 
 
 def check_version(found: int) -> None:
+    """Refuse a file whose format version is newer than this release's."""
     if int(found) > FORMAT_VERSION:
         raise InputError(
             f"This file has format version {found}, from a newer Ghaut; this release reads up to "

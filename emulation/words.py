@@ -1,6 +1,7 @@
 """Numbers and lists as people read them."""
 
 from collections.abc import Collection, Sequence
+from typing import SupportsFloat
 
 # No ensemble could support a ceiling lower than this.
 LEAST_CHANCE = 1e-6
@@ -8,10 +9,15 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SYMBOLS = {"m3": "m³", "m2": "m²", "degree": "°", "1": ""}
 
 
+def to_figures(value: SupportsFloat, figures: int) -> float:
+    """Rounded to so many significant figures."""
+    return float(f"{float(value):.{figures}g}")
+
+
 def scientific(value: float) -> str:
     """To three figures, with a power of ten from 10,000 up and below 0.001: 5×10⁴."""
     if value == 0 or 1e-3 <= abs(value) < 9995:
-        return f"{float(f'{value:.3g}'):g}"
+        return f"{to_figures(value, 3):g}"
     mantissa, exponent = f"{value:.2e}".split("e")
     power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
     return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}"
@@ -51,7 +57,7 @@ def listed(items: Sequence[object]) -> str:
 
 def rounded(value: float) -> str:
     """To two figures, as finer steps would suggest false precision."""
-    return f"{float(f'{value:.2g}'):,.10f}".rstrip("0").rstrip(".")
+    return f"{to_figures(value, 2):,.10f}".rstrip("0").rstrip(".")
 
 
 def percent(p: float) -> str:

@@ -80,5 +80,9 @@ def share_outside(ensemble, scenario):
     return stream.members.share_outside
 
 
+def expected_flows(scenario):
+    return scenario.time.years * scenario.time.flows_per_year
+
+
 def uncertain(p05, p50, p95):
     return {"p05": p05, "p50": p50, "p95": p95}

@@ -26,7 +26,8 @@ def test_the_api_examples(fit_file, monkeypatch):
 
 def test_the_example_scenario(small):
     (text,) = blocks("conventions.md", "toml")
-    assert Scenario.from_toml(text).completed(small).expected_flows == 25
+    time = Scenario.from_toml(text).completed(small).time
+    assert time.years * time.flows_per_year == 25
 
 
 def test_the_user_guides_commands(ghaut, fit_file, paper, tmp_path):

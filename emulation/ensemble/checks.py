@@ -9,7 +9,7 @@ from scipy.special import betainc
 from emulation.arrays import Array
 from emulation.ensemble.model import Ensemble
 from emulation.ensemble.record import NODATA, PAIRING
-from emulation.ensemble.regrid import sides_reached
+from emulation.ensemble.regrid import occupied, sides_reached
 from emulation.errors import InputError
 from emulation.keywords import Keyword
 
@@ -28,8 +28,7 @@ _TRUST_PAIRING = Keyword("trust_pairing", True, f"Ensemble.confirming({PAIRING!r
 
 def _box(cells: Array) -> Array:
     """The first row and column that hold any of some cells, and the last ones, negated."""
-    rows = np.flatnonzero(cells.any(axis=1))
-    columns = np.flatnonzero(cells.any(axis=0))
+    rows, columns = occupied(cells)
     return np.array([rows[0], columns[0], -rows[-1], -columns[-1]])
 
 
@@ -73,7 +72,7 @@ def _summaries(ensemble: Ensemble) -> Array:
 
 
 def _log_chance(unit: Array, wraps: list[bool], summaries: Array) -> float:
-    """That unrelated inputs would explain a summary as well: by F tests, with Bonferroni."""
+    """The log chance that unrelated inputs explain a summary as well: F tests, with Bonferroni."""
     curves = []
     lines = []
     for column, turns in zip(unit.T, wraps, strict=True):
@@ -120,7 +119,7 @@ def check_pairing(ensemble: Ensemble) -> None:
 
 
 def check(ensemble: Ensemble) -> None:
-    """Both, which every ensemble passes before it is fitted or counted."""
+    """Run both checks, as is done before any ensemble is fitted or counted."""
     if ensemble not in _PASSED:
         check_nodata(ensemble)
         check_pairing(ensemble)

@@ -18,10 +18,10 @@ from emulation.ensemble.inputs import Input, unit_points
 # Random runs leave a stretch empty that should hold ln(runs) + this many once in 150 designs.
 _SURPRISE = 5
 _END_SPACINGS = 4
-# Below these widths an emulator bridges it anyway: a gap, a gap at an end, half a hole's side.
+# An emulator bridges anything narrower than these.
 _LEAST_GAP = 0.1
-_LEAST_END = 0.05
-_LEAST_REACH = 0.15
+_LEAST_END = 0.05  # A gap at an end.
+_LEAST_REACH = 0.15  # Half a hole's side.
 # A few bearings, each run many times, say nothing of the valleys between them.
 _WIDEST_TURN = 1 / 6
 _FALSE_ALARM = 0.05
@@ -59,7 +59,7 @@ class _Holes:
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
-    """Of the `runs` (runs, inputs) that gave a result, and those that `failed`."""
+    """The gaps and holes among the `runs` (runs, inputs) that gave a result; others `failed`."""
 
     inputs: tuple[Input, ...]
     runs: Array
@@ -98,7 +98,7 @@ class Coverage:
 
     @cached_property
     def gaps(self) -> list[Gap]:
-        """Beyond the runs, and between them."""
+        """The gaps along each input: beyond the runs, and between them."""
         return [gap for axis in range(len(self.inputs)) for gap in self._gaps_along(axis)]
 
     def _tree(self, points: Array, axes: list[int]) -> Any:
@@ -203,10 +203,11 @@ class Coverage:
         return {over.name: over.from_unit(unit) for over, unit in columns}
 
     def nearest_runs(self, values: Mapping[str, Array]) -> Array:
-        """Each flow's, by its position among `runs`."""
+        """The position, among `runs`, of the run nearest to each flow."""
         return self._tree(self.runs, list(range(len(self.inputs)))).query(self._unit(values))[1]
 
     def share_in_gaps(self, over: Input) -> float:
-        """Of one input's design range."""
+        """The share of one input's design range that lies in gaps."""
         own = [gap for gap in self.gaps if self.inputs[gap.axis] == over]
-        return sum(min(gap.high, 1 + over.wraps) - max(gap.low, 0) for gap in own)
+        end = 2 if over.wraps else 1  # A gap may run on into the next turn.
+        return sum(min(gap.high, end) - max(gap.low, 0) for gap in own)

@@ -119,12 +119,13 @@ class Design:
         """Any of the inputs, emulated or not. One that never varies has a range of no width."""
         values = self.values[name]
         period = self._period(name)
-        traits = self._unit(name), self._scale(name), period
+        scale = self._scale(name)
+        traits = self._unit(name), scale, period
         if name in self.ranges:
             return Input.declared(name, self.ranges[name], *traits)
         if not self.varies(name):
             return Input(name, float(values[0]), float(values[0]), *traits)
-        low, high = _sampled_arc(values, period) if period else sampled_range(values, traits[1])
+        low, high = _sampled_arc(values, period) if period else sampled_range(values, scale)
         return Input(name, low, high, *traits)
 
     def varies(self, name: str) -> bool:
@@ -194,18 +195,23 @@ class Design:
             for name, values in self.values.items()
         }
 
+    def _breaks_tie(self, name: str, values: Mapping[str, Array]) -> Array:
+        """Which of some flows lie off the curve that a tied input follows in the runs."""
+        follower = self.input(name)
+        leader = self.input(self.tied[name])
+        leading = leader.to_unit(self.values[leader.name])
+        following = follower.to_unit(self.values[name])
+        curve = _curve(leading, following)
+        scatter = np.abs(following - curve(leading)).max()
+        expected = curve(leader.to_unit(values[leader.name]).clip(0, 1))
+        return np.abs(follower.to_unit(values[name]) - expected) > 1.5 * scatter + 0.01
+
     def contradicts(self, values: Mapping[str, Array]) -> Array | bool:
         """Which of some flows differ from all the runs in an input that is not emulated."""
         differs: Array | bool = False
         for name in values.keys() - self.inputs.keys():
             if name in self.tied:
-                over = self.input(name)
-                leader = self.input(self.tied[name])
-                runs = leader.to_unit(self.values[leader.name]), over.to_unit(self.values[name])
-                curve = _curve(*runs)
-                scatter = np.abs(runs[1] - curve(runs[0])).max()
-                along = leader.to_unit(values[leader.name]).clip(0, 1)
-                differs |= np.abs(over.to_unit(values[name]) - curve(along)) > 1.5 * scatter + 0.01
+                differs |= self._breaks_tie(name, values)
             elif name in self.values:
                 turned = self.input(name).on_first_turn
                 differs |= ~np.isclose(
@@ -216,7 +222,7 @@ class Design:
         return differs
 
     def variables(self) -> dict[str, xr.Variable]:
-        """As a netCDF file holds them."""
+        """Each input as a netCDF variable along `run`, with what is declared of it."""
         variables: dict[str, xr.Variable] = {}
         for name, values in self.values.items():
             attrs = {

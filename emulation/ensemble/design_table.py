@@ -113,7 +113,7 @@ class DesignTable:
             seen.add(each)
 
     def labels(self) -> Array:
-        """For runs that have no results to be paired with."""
+        """The runs' ids, or else their positions, where there are no results to pair them with."""
         for column in self.id_columns:
             if column.familiar or not column.heading:
                 self.check_ids(column)
@@ -122,7 +122,7 @@ class DesignTable:
 
 
 def run_labels(ids: list[str]) -> Array:
-    """Numbers if they all are."""
+    """Ids as integers if they all are, or else as text."""
     return np.array([int(run) for run in ids] if all(run.isdecimal() for run in ids) else ids)
 
 
@@ -153,7 +153,7 @@ def _heading_parts(heading: str, name: str) -> tuple[str, str]:
 
 
 def is_heading_of(name: str, heading: str) -> bool:
-    """Whether it is one of a familiar input's usual ones."""
+    """Whether a heading is one of those that the familiar input `name` usually has."""
     return _heading_parts(heading, name)[0] in ALIASES[name]
 
 
@@ -290,9 +290,8 @@ def read_design(
         values[name], unit = read_input(table, column, name, conventions)
         if unit and not about_input(name).unit:
             own_units[name] = unit
-        notes.append(
-            f"{name} is the column {table.header[column]!r}{f' ({unit})' if unit else ''}."
-        )
+        in_unit = f" ({unit})" if unit else ""
+        notes.append(f"{name} is the column {table.header[column]!r}{in_unit}.")
     try:
         design = Design(values, units=own_units)
     except InputError as error:

@@ -44,7 +44,7 @@ def _registered(wkt: str) -> pyproj.CRS | None:
 
 
 def same_crs(one: pyproj.CRS, other: pyproj.CRS) -> bool:
-    """However each is spelled."""
+    """Whether two are the same system, however each is spelled."""
     return one.equals(other, ignore_axis_order=True) or (one.to_epsg() or 0) == other.to_epsg()
 
 
@@ -67,10 +67,12 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
         return len(self.y), len(self.x)
 
     @cached_property
     def step(self) -> tuple[float, float]:
+        """A cell's width and height, in metres."""
         return float(np.diff(self.x).mean()), float(np.diff(self.y).mean())
 
     @cached_property
@@ -80,6 +82,11 @@ class Grid:
         x = self.x.tolist()
         y = self.y.tolist()
         return x[0] - dx / 2, y[0] - dy / 2, x[-1] + dx / 2, y[-1] + dy / 2
+
+    @property
+    def outline(self) -> shapely.Polygon:
+        """The rectangle of its `bounds`."""
+        return shapely.box(*self.bounds)
 
     def check_metres(self) -> None:
         """Refuse cells too small for any flow, as those in degrees or kilometres are."""
@@ -99,21 +106,19 @@ class Grid:
         return bool((ours[0] < theirs[1]).all() and (theirs[0] < ours[1]).all())
 
     def matches(self, other: Grid) -> bool:
+        """Whether they have the same cells, to a hundredth of one. The CRS is not compared."""
         near = np.allclose(self.bounds, other.bounds, rtol=0, atol=0.01 * min(self.step))
         return self.shape == other.shape and near
 
     def locate(self, x: float, y: float) -> tuple[int, int] | None:
         """The row and column that hold a point, or None if it is off the grid."""
-        (west, south, east, north), (dx, dy) = self.bounds, self.step
-        if not (west <= x < east and south <= y < north):
-            return None
-        return min(int((y - south) / dy), len(self.y) - 1), min(
-            int((x - west) / dx), len(self.x) - 1
-        )
+        cell = int(self.cells_at(np.array(x), np.array(y)))
+        return None if cell < 0 else divmod(cell, len(self.x))
 
     def cells_at(self, x: Array, y: Array) -> Array:
         """The flat index of the cell that holds each point, or −1 if it is off the grid."""
-        (west, south, east, north), (dx, dy) = self.bounds, self.step
+        west, south, east, north = self.bounds
+        dx, dy = self.step
         inside = (west <= x) & (x < east) & (south <= y) & (y < north)
         index = np.where(inside, [(y - south) / dy, (x - west) / dx], 0).astype(int)
         return np.where(inside, np.ravel_multi_index(tuple(index), self.shape, mode="clip"), -1)
@@ -133,9 +138,11 @@ class Grid:
         return pyproj.Transformer.from_crs("EPSG:4326", self.crs, always_xy=True)
 
     def from_lonlat(self, longitude: ArrayLike, latitude: ArrayLike) -> tuple[Any, Any]:
+        """x and y in metres, from WGS84 degrees. A grid with no CRS refuses."""
         return self._from_lonlat.transform(longitude, latitude)
 
     def to_lonlat(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any]:
+        """Longitude and latitude in WGS84 degrees, from x and y in metres."""
         return self._from_lonlat.transform(x, y, direction="INVERSE")
 
     @cached_property
@@ -212,6 +219,7 @@ class Landmarks:
         return land
 
     def to_attrs(self) -> dict[str, Any]:
+        """All but `terrain`, as an ensemble's global attributes."""
         attrs: dict[str, Any] = dict(zip(("vent_x", "vent_y"), self.vent or (), strict=False))
         if self.land or self.shores:
             lines = {"land": self.land, "shores": self.shores}
@@ -224,6 +232,7 @@ class Landmarks:
 
     @classmethod
     def from_attrs(cls, attrs: dict[str, Any]) -> Landmarks:
+        """The inverse of `to_attrs`."""
         lines = json.loads(attrs.get("coastline", "{}"))
         return cls(
             (float(attrs["vent_x"]), float(attrs["vent_y"])) if "vent_x" in attrs else None,

@@ -125,7 +125,7 @@ def _declared(design: Design, rows: Array, options: Options) -> Design:
 
 
 @dataclass
-class _Survey:
+class _Inventory:
     """The runs, read once to find their grids, and kept for as long as memory allows."""
 
     grids: dict[str, Grid] = field(default_factory=dict)
@@ -134,8 +134,8 @@ class _Survey:
     problems: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, folder: Folder, matched: dict[str, str | None], options: Options) -> _Survey:
-        survey = cls()
+    def of(cls, folder: Folder, matched: dict[str, str | None], options: Options) -> _Inventory:
+        inventory = cls()
         expected = sum(name is not None for name in matched.values())
         for run, name in matched.items():
             try:
@@ -143,43 +143,43 @@ class _Survey:
                     raise InputError("no result file.")
                 raster = folder.read(name)
             except InputError as error:
-                survey.problems.append(f"run {run} ({str(error).rstrip('.')})")
+                inventory.problems.append(f"run {run} ({str(error).rstrip('.')})")
                 continue
-            survey.grids[run] = raster.grid
-            survey.formats[run] = raster.format
-            count = len(survey.grids)
+            inventory.grids[run] = raster.grid
+            inventory.formats[run] = raster.format
+            count = len(inventory.grids)
             if count.bit_count() == 1:  # The common grid can grow as extents differ.
-                check_size(expected, int(np.prod(options.grid_for(survey.grids.values()).shape)))
+                check_size(expected, int(np.prod(options.grid_for(inventory.grids.values()).shape)))
             if count * raster.values.nbytes < _KEPT_BYTES:
-                survey.kept[run] = raster
-        if not survey.grids:
-            raise InputError(f"Cannot use any of the {len(matched)} runs: {survey.problems[0]}.")
-        if survey.problems and not options.skip_bad:
+                inventory.kept[run] = raster
+        if not inventory.grids:
+            raise InputError(f"Cannot use any of the {len(matched)} runs: {inventory.problems[0]}.")
+        if inventory.problems and not options.skip_bad:
             raise InputError(
-                f"Cannot use {len(survey.problems)} of {len(matched)} runs: "
-                f"{some(survey.problems)}. Give {_SKIP_BAD} to import the rest."
+                f"Cannot use {len(inventory.problems)} of {len(matched)} runs: "
+                f"{some(inventory.problems)}. Give {_SKIP_BAD} to import the rest."
             )
-        return survey
+        return inventory
 
 
-def _cuts(ensemble: Ensemble, survey: _Survey, options: Options) -> Array:
+def _cuts(ensemble: Ensemble, inventory: _Inventory, options: Options) -> Array:
     """The value under which each run is dry."""
     cuts = np.full(len(ensemble), _dry_cut(options, ensemble.quantity))
     volume = ensemble.design.values.get(VOLUME)
     if options.dry is not None or ensemble.quantity.name != DEPTH or volume is None:
         return cuts
-    filmy = [each == titan2d.FORMAT for each in survey.formats.values()]
+    filmy = [each == titan2d.FORMAT for each in inventory.formats.values()]
     return np.maximum(cuts, np.where(filmy, titan2d.negligible_depth(volume), 0))
 
 
-def _notes(ensemble: Ensemble, survey: _Survey) -> list[str]:
+def _notes(ensemble: Ensemble, inventory: _Inventory) -> list[str]:
     """On what was done to the runs."""
     quantity = ensemble.quantity
     least, greatest = ensemble.record.dry_cut
     notes = [f"Read {quantity.noun} from {ensemble.about['source']}."]
-    if survey.problems:
+    if inventory.problems:
         notes.append(
-            f"Skipped {', '.join(survey.problems)}. If those were the largest flows, "
+            f"Skipped {', '.join(inventory.problems)}. If those were the largest flows, "
             "maps will understate the hazard."
         )
     if greatest > least:
@@ -189,11 +189,11 @@ def _notes(ensemble: Ensemble, survey: _Survey) -> list[str]:
         )
     elif least:
         notes.append(f"Values under {quantity.format(least)} became zero.")
-    if titan2d.FORMAT in survey.formats.values():
+    if titan2d.FORMAT in inventory.formats.values():
         notes.append(
             "TITAN2D always writes its outermost ring of cells as zero; that ring became no data."
         )
-    if moved := sum(not each.matches(ensemble.grid) for each in survey.grids.values()):
+    if moved := sum(not each.matches(ensemble.grid) for each in inventory.grids.values()):
         notes.append(
             f"{moved} runs had another resolution or extent, and were resampled (mean by area) to "
             "one grid. Beyond its extent, a run is dry if its flow stays within it."
@@ -242,41 +242,43 @@ def import_runs(
     if spare := sorted(set(results.names) - set(matched.values())):
         notes.append(f"Not in the table, so left out: {some(spare)}.")
 
-    survey = _Survey.of(results, matched, options)
-    grids = survey.grids.values()
+    inventory = _Inventory.of(results, matched, options)
+    grids = inventory.grids.values()
     grid = replace(options.grid_for(grids), crs=_crs(grids, options))
     if not any(map(grid.overlaps, grids)):
         raise InputError(f"The runs lie wholly outside the grid given by {Keyword('like')}.")
     check_size(len(grids), grid.x.size * grid.y.size)
     output = np.empty((len(grids), *grid.shape), np.float32)
-    for values, run in zip(output, survey.grids, strict=True):
-        raster = survey.kept.pop(run) if run in survey.kept else results.read(str(matched[run]))
+    for values, run in zip(output, inventory.grids, strict=True):
+        raster = (
+            inventory.kept.pop(run) if run in inventory.kept else results.read(str(matched[run]))
+        )
         dry_beyond = is_dry_beyond(raster, grid, cropped=options.nodata_is_dry)
         values[:] = resample(raster, grid, quantity, dry_beyond=dry_beyond)
 
-    rows = np.array([run in survey.grids for run in matched])
+    rows = np.array([run in inventory.grids for run in matched])
     columns = table.design.values.items()
     skipped = [{name: float(each[row]) for name, each in columns} for row in np.flatnonzero(~rows)]
     about = {
         "title": f"{len(grids)} runs from {Path(folder).resolve().name}",
-        "source": f"{' and '.join(sorted(set(survey.formats.values())))} files",
+        "source": f"{' and '.join(sorted(set(inventory.formats.values())))} files",
     }
     ensemble = Ensemble(
         output,
         _declared(table.design, rows, options),
         grid,
-        run_labels(list(survey.grids)),
+        run_labels(list(inventory.grids)),
         about,
         quantity=quantity,
         record=Record(skipped=tuple(skipped), confirmed=options.confirmed),
     )
     checks.check_nodata(ensemble)  # Before the cut, whose zeros are not the files' own.
-    cuts = _cuts(ensemble, survey, options)
+    cuts = _cuts(ensemble, inventory, options)
     for values, cut in zip(ensemble.output, cuts.astype(np.float32), strict=True):
         values[values < cut] = 0
     record = replace(ensemble.record, dry_cut=(float(cuts.min()), float(cuts.max())))
     terrain, said = results.terrain(grid)
     ensemble = replace(ensemble, record=record, landmarks=Landmarks(terrain=terrain))
     checks.check_pairing(ensemble)
-    notes += [*_notes(ensemble, survey), *said]
+    notes += [*_notes(ensemble, inventory), *said]
     return replace(ensemble, about=about | {"history": " ".join(notes)}), notes

@@ -108,8 +108,8 @@ class Input:
     def rounded(self, value: float) -> float:
         """To a hundredth of its range or better, or to two figures over a wide one."""
         if self.scale == "log" and self.high > 3 * self.low:
-            return float(f"{value:.2g}")
-        return float(f"{round(value / self.step) * self.step:.10g}")
+            return words.to_figures(value, 2)
+        return words.to_figures(round(value / self.step) * self.step, 10)
 
     def format(self, value: float) -> str:
         """A value, with its unit, to as many figures as tell it from others in the range."""
@@ -117,10 +117,10 @@ class Input:
         if self.scale == "log" and size > 1e4:
             return words.with_unit(words.scientific(value), self.unit)
         figures = 7 if self.high - self.low < size / 20 else 4
-        return words.with_unit(f"{float(f'{value:.{figures}g}'):.10g}", self.unit)
+        return words.with_unit(f"{words.to_figures(value, figures):.10g}", self.unit)
 
     def describe(self) -> str:
-        """Its range."""
+        """Its range in words, such as "5° to 26°"."""
         high = self.high - self.period if self.period and self.high > self.period else self.high
         return f"{self.format(self.low)} to {self.format(high)}"
 

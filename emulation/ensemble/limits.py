@@ -8,13 +8,13 @@ MAX_VALUES = 1_000_000_000
 
 
 def check_cells(cells: int) -> None:
-    """Of one grid."""
+    """Refuse a grid of too many cells."""
     if cells > MAX_CELLS:
         raise InputError(f"The grid has {cells:,} cells; the limit is {MAX_CELLS:,}.")
 
 
 def check_size(runs: int, cells: int) -> None:
-    """Of all the runs together."""
+    """Refuse no runs, too many runs, or too many values in all."""
     if not 0 < runs <= MAX_RUNS:
         raise InputError(f"There are {runs:,} runs; expected from 1 to the limit of {MAX_RUNS:,}.")
     if runs * cells > MAX_VALUES:

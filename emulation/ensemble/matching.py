@@ -48,7 +48,7 @@ def _count(found: Found) -> int:
 
 
 @dataclass(frozen=True)
-class _Attempt:
+class _Candidate:
     """What a column pairs. `shifted` is the most that it would pair if it were off by one."""
 
     column: IdColumn
@@ -70,7 +70,7 @@ class _Results:
     def at(self, numbers: Sequence[int | None], offset: int = 0) -> Found:
         return [[] if n is None else self.numbered.get(n + offset, []) for n in numbers]
 
-    def attempt(self, column: IdColumn, first_id: int | None) -> _Attempt:
+    def attempt(self, column: IdColumn, first_id: int | None) -> _Candidate:
         """By whole words; or else by number, so that "sim 7" finds pileheightrecord.000007."""
         ids = column.values
         by_word = _by_word(ids, self._names) if not column.numeric else []
@@ -79,12 +79,12 @@ class _Results:
         offset = 0 if first_id is None else first_id - min(known.values(), default=0)
         found = self.at(numbers, offset)
         if 2 * _count(by_word) > _count(found):
-            return _Attempt(column, by_word)
+            return _Candidate(column, by_word)
         shifts = (-1, 1) if first_id is None else (0,)
-        return _Attempt(column, found, max(_count(self.at(numbers, offset + s)) for s in shifts))
+        return _Candidate(column, found, max(_count(self.at(numbers, offset + s)) for s in shifts))
 
 
-def _best(attempts: list[_Attempt]) -> _Attempt:
+def _best(attempts: list[_Candidate]) -> _Candidate:
     best = max(attempts, key=lambda each: each.merit)
     for other in attempts:
         if other.merit == best.merit and other.found != best.found:
@@ -101,7 +101,7 @@ def _best(attempts: list[_Attempt]) -> _Attempt:
     return best
 
 
-def _by_position(rows: int, results: _Results, first_id: int | None) -> _Attempt:
+def _by_position(rows: int, results: _Results, first_id: int | None) -> _Candidate:
     if first_id is None:
         if (0 in results.numbered) == (rows in results.numbered):
             raise InputError(
@@ -110,7 +110,7 @@ def _by_position(rows: int, results: _Results, first_id: int | None) -> _Attempt
             )
         first_id = int(0 not in results.numbered)
     numbers = range(first_id, first_id + rows)
-    return _Attempt(IdColumn("", list(map(str, numbers)), familiar=False), results.at(numbers))
+    return _Candidate(IdColumn("", list(map(str, numbers)), familiar=False), results.at(numbers))
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Pairing:
     heading: str | None
 
     def describe(self) -> str:
-        """In a sentence."""
+        """How the rows were paired, in a sentence."""
         if self.heading is None:
             return f"The table has no ids, so its rows count from {next(iter(self.results))}."
         return f"Rows are paired with results by the column {self.heading!r}."
@@ -130,7 +130,11 @@ class Pairing:
 def match(
     table: DesignTable, names: Sequence[str], first_id: int | None, *, numbered_from: int | None
 ) -> Pairing:
-    """`first_id` is the number of the lowest id's result; `numbered_from`, where it is evident."""
+    """Pair each row of a table with one of the results' `names`, or with none.
+
+    `first_id` is the number of the lowest id's result. If it is not given, `numbered_from` is
+    taken, which the results may show for themselves, as a file's bands do.
+    """
     rows = len(table.design)
     results = _Results(names)
     if rows == len(names) == 1 and not results.numbered:

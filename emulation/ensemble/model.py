@@ -23,13 +23,23 @@ from emulation.ensemble.record import NODATA, Record
 from emulation.ensemble.regrid import sides_reached
 from emulation.errors import FieldError, InputError
 from emulation.keywords import Keyword
+from emulation.words import to_figures
 
 _TERRAIN = "terrain_elevation"
 _ABOUT = ("title", "source", "comment", "history")
 _SAMPLED_CELLS = 1000
-# What files and products call other things, and so cannot name an input; or a quantity.
-_TAKEN = {"run", "x", "y", "spatial_ref", "h_crit", "chance", "contribution"}
-_ALSO_TAKEN = {"status", "model", "probability", "low", "high", "ratio", "difference"}
+# Names that files and products give to other things.
+_NOT_FOR_INPUTS = {"run", "x", "y", "spatial_ref", "h_crit", "chance", "contribution"}
+_NOT_FOR_QUANTITIES = {
+    *_NOT_FOR_INPUTS,
+    "status",
+    "model",
+    "probability",
+    "low",
+    "high",
+    "ratio",
+    "difference",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,8 +64,10 @@ class Ensemble:
         expected = (len(self.design), *self.grid.shape)
         if self.output.shape != expected:
             raise InputError(f"Expected output of shape {expected}; got {self.output.shape}.")
-        taken = set(self.design.values) & {self.quantity.name, *_TAKEN}
-        if taken := taken or {self.quantity.name} & (_TAKEN | _ALSO_TAKEN):
+        taken = set(self.design.values) & {self.quantity.name, *_NOT_FOR_INPUTS}
+        if self.quantity.name in _NOT_FOR_QUANTITIES:
+            taken.add(self.quantity.name)
+        if taken:
             raise InputError(f"The name {min(taken)!r} means something else here. Choose another.")
         output = np.ascontiguousarray(self.output, np.float32)
         if self.quantity.less_is_worse and np.fmax.reduce(output, axis=None) == np.inf:
@@ -90,17 +102,17 @@ class Ensemble:
         if "ghaut_version" not in data.attrs:  # What an earlier release stored must still open.
             grid.check_metres()
         output, quantity = netcdf.read_output(variable)
-        terrain = (
-            data[_TERRAIN].sortby(["y", "x"]).transpose("y", "x") if _TERRAIN in data else None
-        )
         landmarks = Landmarks.from_attrs(data.attrs)
+        if _TERRAIN in data:
+            terrain = data[_TERRAIN].sortby(["y", "x"]).transpose("y", "x")
+            landmarks = replace(landmarks, terrain=terrain.to_numpy())
         return cls(
             output,
             design,
             grid,
             data["run"].to_numpy(),
             {key: str(data.attrs[key]) for key in _ABOUT if key in data.attrs},
-            landmarks if terrain is None else replace(landmarks, terrain=terrain.to_numpy()),
+            landmarks,
             json.loads(data.attrs.get("scenarios", "{}")),
             quantity,
             Record.from_attrs(data.attrs),
@@ -131,7 +143,7 @@ class Ensemble:
         return replace(self, output=self.output[index], design=design, run_ids=self.run_ids[index])
 
     def confirming(self, *checks: str) -> Ensemble:
-        """With the named checks, "pairing" or "nodata", answered for."""
+        """A copy that the named checks, "pairing" or "nodata", will let pass."""
         confirmed = self.record.confirmed | set(checks)
         return replace(self, record=replace(self.record, confirmed=confirmed))
 
@@ -182,7 +194,7 @@ class Ensemble:
         return np.any([beyond, *self.coverage.far(values).values()], axis=0)
 
     def check_threshold(self, h_crit: float) -> None:
-        """Refuse one that the runs cannot speak to."""
+        """Refuse an h_crit that is out of range, or under the cut below which runs are dry."""
         quantity = self.quantity
         cut = self.record.dry_cut[0]
         if not 0 <= h_crit <= quantity.most:
@@ -231,7 +243,7 @@ class Ensemble:
     @cached_property
     def usual_threshold(self) -> float:
         """h_crit where nothing gives one: 1 m of depth, or else a round, middling value."""
-        usual = 1.0 if self.quantity.name == DEPTH else float(f"{self.wet_quantile(0.5):.1g}")
+        usual = 1.0 if self.quantity.name == DEPTH else to_figures(self.wet_quantile(0.5), 1)
         return max(usual, self.record.dry_cut[0])
 
     @cached_property
@@ -254,7 +266,7 @@ class Ensemble:
 
     @cached_property
     def digest(self) -> str:
-        """Identifies all that a fit depends on."""
+        """A hash of all that a fit depends on."""
         layout = repr((self.output.shape, self.quantity, list(self.design.inputs.values())))
         steps = np.round(self.grid.step, 4)
         return cache.digest(layout, steps, self.design.unit.round(12), self.output)

@@ -75,7 +75,7 @@ class Quantity:
         return self.worse_than(self.format(h_crit)) if h_crit else "any flow"
 
     def is_worse(self, values: Array, h_crit: ArrayLike) -> Array:
-        """Strictly, in the values' own precision. A threshold of zero means any flow."""
+        """Whether each value passes h_crit: strictly, in its own precision. 0 means any flow."""
         bar = np.asarray(h_crit, values.dtype)
         if self.less_is_worse:
             return (values > 0) & ((values < bar) | (bar == 0))
@@ -102,7 +102,7 @@ class Quantity:
         return np.maximum(values, 0) if low < 0 else values
 
     def attrs(self) -> dict[str, Any]:
-        """Of its netCDF variable."""
+        """The attributes of its netCDF variable."""
         familiar = QUANTITIES.get(self.name)
         attrs = {"units": self.unit, "long_name": familiar.long_name if familiar else self.noun}
         return attrs | ({"less_is_worse": 1} if self.less_is_worse else {})

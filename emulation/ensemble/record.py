@@ -13,7 +13,7 @@ PAIRING, NODATA = "pairing", "nodata"
 
 @dataclass(frozen=True)
 class Record:
-    """`dry_cut` is the least and the greatest, over the runs, of the value under which is zero.
+    """`dry_cut` is the least and the greatest of the runs' cuts, under which values became zero.
 
     `skipped` has the inputs of each run that failed. `confirmed` names the checks that the
     ensemble's maker has answered for.

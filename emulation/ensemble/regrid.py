@@ -48,11 +48,14 @@ def summed(values: Array, source: Grid, target: Grid) -> Array:
     return up @ values @ across.T
 
 
+def occupied(cells: Array) -> tuple[Array, Array]:
+    """The rows, and the columns, that hold any of some true cells (y, x)."""
+    return np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))
+
+
 def sides_reached(values: Array) -> Array:
     """Whether flow touches the outermost cells that have data: west, south, east and north."""
-    known = np.isfinite(values)
-    rows = np.flatnonzero(known.any(axis=1))
-    columns = np.flatnonzero(known.any(axis=0))
+    rows, columns = occupied(np.isfinite(values))
     if not len(rows):
         return np.zeros(4, bool)
     sides = values[:, columns[0]], values[rows[0]], values[:, columns[-1]], values[rows[-1]]

@@ -8,7 +8,7 @@ import shapely
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
-from emulation.ensemble.zones import AREA, KINDS, MAX_ZONES, Zone, sizes
+from emulation.ensemble.zones import AREA, KINDS, MAX_ZONES, Zone, single_parts, sizes
 
 _AROUND = np.indices((3, 3)).reshape(2, -1).T - 1
 
@@ -59,8 +59,8 @@ class Touched:
     def by(cls, shape: shapely.Geometry, grid: Grid) -> Touched:
         """An area that only shares an edge or a corner with a cell does not touch it."""
         kind = KINDS[shapely.get_dimensions(shape)]
-        on_grid = shape & shapely.box(*grid.bounds)
-        parts = shapely.get_parts(shapely.get_parts(on_grid))
+        on_grid = shape & grid.outline
+        parts = single_parts(on_grid)
         parts = parts[~shapely.is_empty(parts)]
         is_area = shapely.get_dimensions(parts) == 2
         if kind == AREA and shape.geom_type != "GeometryCollection":
@@ -79,7 +79,7 @@ class Touched:
         amounts = np.append(amounts[counted], np.full(len(inner), np.prod(grid.step)))
         within = shapely.get_coordinates(shapely.point_on_surface(pieces[counted]))
         whole, inside = sizes(np.array([shape, on_grid]), kind)
-        off_grid = 0.0 if shapely.box(*grid.bounds).covers(shape) else max(1 - inside / whole, 1e-6)
+        off_grid = 0.0 if grid.outline.covers(shape) else max(1 - inside / whole, 1e-6)
         return cls(
             np.append(crossed[counted], inner),
             amounts * (1 - off_grid) / max(amounts.sum(), 1e-300),
@@ -90,5 +90,5 @@ class Touched:
 
 @lru_cache(maxsize=2 * MAX_ZONES)
 def touched(zone: Zone, grid: Grid) -> Touched:
-    """Kept, since a zone is asked about at every move of a slider."""
+    """The cells of a zone. They are kept, as every move of a slider asks for them."""
     return Touched.by(zone.shape, grid)

@@ -32,6 +32,11 @@ def mended(shapes: Any) -> Any:
     return every[()]
 
 
+def single_parts(shapes: Any) -> np.ndarray:
+    """The points, lines and polygons of one shape or many. A collection may hold multiples."""
+    return shapely.get_parts(shapely.get_parts(shapes))
+
+
 @dataclass(frozen=True)
 class Zone:
     """An area, a road or some points, in the grid's coordinates. Make one with `Zone.of`.
@@ -74,12 +79,12 @@ class Zone:
 
     @property
     def x(self) -> float:
-        """Of a point within it."""
+        """The easting of a point within it."""
         return float(self.shape.point_on_surface().x)
 
     @property
     def y(self) -> float:
-        """Of the same point."""
+        """The northing of the same point."""
         return float(self.shape.point_on_surface().y)
 
     @property
@@ -89,7 +94,7 @@ class Zone:
 
 
 def sizes(shapes: np.ndarray, kind: str) -> np.ndarray:
-    """Of shapes, as a zone of a kind is measured."""
+    """Each shape's area in m², length in m or number of points, as `kind` says."""
     measures = {AREA: shapely.area, ROAD: shapely.length, POINTS: shapely.get_num_coordinates}
     return np.asarray(measures[kind](shapes), float)
 

@@ -20,11 +20,11 @@ from emulation.gasp.sampling import negative_normal
 from emulation.gasp.sites import Sites, wet_scale
 
 # The prior, EP's sites, the runs on the latent scale, and the prior mean that the sites refer to.
-_Latent = tuple[Process, Sites, Array, Array]
+_Fitted = tuple[Process, Sites, Array, Array]
 
 
 @dataclass(frozen=True)
-class _Draws:
+class _ExactSample:
     """Latent values at the censored runs, drawn given the uncensored ones."""
 
     uncensored: Posterior
@@ -60,7 +60,7 @@ class CensoredGasp(Estimator):
     seed: int = 0
     ranges: ArrayLike | None = None
     fitted_scale: str = field(default="linear", init=False, repr=False, compare=False)
-    _draws: _Draws | None = field(default=None, init=False, repr=False, compare=False)
+    _sample: _ExactSample | None = field(default=None, init=False, repr=False, compare=False)
 
     def _fit(self, x: Array, y: Array) -> Posterior:
         one_of(self.recipe, ("likelihood", "paper"), "recipe")
@@ -77,13 +77,13 @@ class CensoredGasp(Estimator):
         process, sites, y, origin = recipe(x, y, role)
         runs, values, noise = sites.observations(y - origin, role)
         posterior = process.condition(x[runs], values + origin[runs], sites.sd**2, noise)
-        self._draws = None
+        self._sample = None
         if self.inference == "exact" and not exact.all():
             uncensored = process.condition(x[exact], y[exact], sites.sd**2)
-            self._draws = self._draw(uncensored, x[~exact], posterior, sites.precision[~exact])
+            self._sample = self._draw(uncensored, x[~exact], posterior, sites.precision[~exact])
         return posterior
 
-    def _by_likelihood(self, x: Array, y: Array, role: Array) -> _Latent:
+    def _by_likelihood(self, x: Array, y: Array, role: Array) -> _Fitted:
         if self.ranges is not None:
             raise InputError('Fixed ranges need recipe="paper".')
         family = ProductFamily.for_design(x, self._kernel(x.shape[1], "matern52"))
@@ -111,7 +111,7 @@ class CensoredGasp(Estimator):
         process = replace(family.process(theta), level=self.threshold)
         return process, sites, latent + self.threshold, np.full(len(y), self.threshold, float)
 
-    def _by_paper(self, x: Array, y: Array, role: Array) -> _Latent:
+    def _by_paper(self, x: Array, y: Array, role: Array) -> _Fitted:
         if self.scale == "sqrt":
             raise InputError('The square-root scale needs recipe="likelihood".')
         exact = role == ep.EXACT
@@ -129,7 +129,7 @@ class CensoredGasp(Estimator):
 
     def _draw(
         self, uncensored: Posterior, x: Array, approximate: Posterior, sites: Array
-    ) -> _Draws:
+    ) -> _ExactSample:
         mean = uncensored.predict(x)[0] - self.threshold
         cov = uncensored.covariance(x, x)
         cov.flat[:: len(x) + 1] += uncensored.variance * uncensored.process.nugget
@@ -138,12 +138,12 @@ class CensoredGasp(Estimator):
         values = negative_normal(
             mean, factor, sites / uncensored.variance, start, self.draws, self.seed
         )
-        return _Draws(
+        return _ExactSample(
             uncensored, x, factor, solve_triangular(factor, (values - mean).T, lower=True)
         )
 
     def _latent(self, points: Array) -> Normal | Mixture:
-        return self._draws.predict(points) if self._draws else super()._latent(points)
+        return self._sample.predict(points) if self._sample else super()._latent(points)
 
     def output(self, latent: Normal | Mixture) -> Predictive:
         return Predictive(

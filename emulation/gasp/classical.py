@@ -69,8 +69,10 @@ class Gasp(Estimator):
                 process, x, y, self.prior, fit_ranges=fit_ranges, fit_nugget=fit_nugget
             )
         fit = process.condition(x, y)
-        variance = self.variance or fit.square / (freedom + 2 * (self.prediction != "student_t"))
-        spread = fit.beta_spread * (self.prediction != "plug_in")
+        # Where σ² is plugged in, it is at its posterior mode.
+        divisor = freedom if self.prediction == "student_t" else freedom + 2
+        variance = self.variance or fit.square / divisor
+        spread = np.zeros_like(fit.beta_spread) if self.prediction == "plug_in" else fit.beta_spread
         return replace(fit, variance=variance, beta_spread=spread)
 
     def _latent(self, points: Array) -> Normal | Mixture:

@@ -117,6 +117,7 @@ class Predictive:
         return self._tail(y, above=True)
 
     def ppf(self, p: ArrayLike) -> Array:
+        """The output's quantile at probability p."""
         if self.truncated:
             value = self._single.truncated_ppf(p, self.lower, self.upper)
         else:
@@ -124,9 +125,11 @@ class Predictive:
         return self._origin + self.warp.to_output(value - self._origin) if self.warp else value
 
     def median(self) -> Array:
+        """`ppf(0.5)`."""
         return self.ppf(0.5)
 
     def interval(self, confidence: float = 0.95) -> tuple[Array, Array]:
+        """The ends of the central interval that holds a share `confidence` of the mass."""
         return self.ppf((1 - confidence) / 2), self.ppf((1 + confidence) / 2)
 
     def _moments(self) -> tuple[Array, Array]:
@@ -142,19 +145,23 @@ class Predictive:
         return means if parts is self.latent else means.mean(axis=-1)
 
     def mean(self) -> Array:
+        """The output's mean, any atom on a bound included."""
         return self._origin + self._power_mean(self.warp, 1) if self.warp else self._moments()[0]
 
     def var(self) -> Array:
+        """The output's variance."""
         if self.warp:
             first, second = (self._power_mean(self.warp, k) for k in (1, 2))
             return np.maximum(second - first**2, 0)
         return self._moments()[1][()]
 
     def std(self) -> Array:
+        """The output's standard deviation."""
         return np.sqrt(self.var())
 
 
 def normal(mean: ArrayLike, sd: ArrayLike) -> Predictive:
+    """N(mean, sd²). Arrays broadcast, and an sd of zero is a point mass."""
     return censored_normal(mean, sd, -np.inf)
 
 

@@ -20,6 +20,7 @@ MAX_RUNS = 5000
 
 
 def finite(values: ArrayLike, name: str) -> Array:
+    """A copy as floats. Anything missing or infinite is refused, under `name`."""
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError) as error:
@@ -37,6 +38,7 @@ def distinct_runs(x: Array, y: Array) -> tuple[Array, Array]:
 
 
 def one_of(value: str, choices: Sequence[str], name: str) -> None:
+    """Refuse a value of the option `name` that is not among its choices."""
     if value not in choices:
         raise InputError(f"Unknown {name} {value!r}. Choose from {', '.join(choices)}.")
 

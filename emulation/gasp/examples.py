@@ -24,6 +24,7 @@ class Example:
     floor: float = -np.inf
 
     def fit(self, method: str, design: ArrayLike | None = None) -> Estimator:
+        """One of `methods`, fitted to the simulator at the published design or at another."""
         x = np.asarray(self.design if design is None else design, float)
         return self.methods[method](x, self.simulator(x))
 

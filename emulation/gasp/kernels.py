@@ -1,16 +1,17 @@
-"""Correlation functions and the linear trend."""
+"""The product kernel and the linear trend."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from emulation.arrays import Array
 from emulation.errors import InputError
+from emulation.gasp.forms import Form, forms
 
-KERNELS = ("squared_exponential", "power_exponential", "matern32", "matern52", "periodic")
+KERNELS = tuple(forms(power=1.0))
 
 
 class Placed(NamedTuple):
@@ -45,6 +46,7 @@ class Kernel:
 
     @property
     def periodic(self) -> Array:
+        """Whether each input (inputs,) is periodic."""
         return np.array([kind == "periodic" for kind in self.kinds])
 
     def spans(self, x: Array) -> Array:
@@ -61,6 +63,7 @@ class Kernel:
         ]
 
     def correlation(self, distances: Sequence[Array], ranges: Array) -> Array:
+        """At what `distances` gives, for `ranges` (inputs,) in the inputs' own units."""
         factors = [
             self.factor(j, distance * (1 / ranges[j])) for j, distance in enumerate(distances)
         ]
@@ -68,30 +71,16 @@ class Kernel:
 
     def factor(self, j: int, d: Array) -> Array:
         """The correlation along input j, at distances d in units of its range."""
-        match self.kinds[j]:
-            case "squared_exponential":
-                return np.exp(-d * d)
-            case "power_exponential":
-                return np.exp(-(d**self.power))
-            case "matern32":
-                d = 3**0.5 * d
-                return (1 + d) * np.exp(-d)
-        d = -(5**0.5) * d
-        return ((d * (1 / 3) - 1) * d + 1) * np.exp(d)
+        return self._forms[j].correlation(d)
 
     def log_slope(self, j: int, d: Array) -> Array:
         """∂ log(correlation) / ∂ log(range j), at distances d in units of that range."""
-        match self.kinds[j]:
-            case "squared_exponential":
-                return 2 * d * d
-            case "power_exponential":
-                return self.power * d**self.power
-            case "matern32":
-                return 3 * d * d / (1 + 3**0.5 * d)
-        d = 5**0.5 * d
-        rise = 1 + d
-        square = d * d
-        return square * rise / (3 * rise + square)
+        return self._forms[j].log_slope(d)
+
+    @cached_property
+    def _forms(self) -> list[Form]:
+        by_name = forms(self.power)
+        return [by_name[kind] for kind in self.kinds]
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,12 @@ _dsyrk = _bind("blas", "dsyrk", 10)
 
 # Fortran takes every argument by address. Constants are frozen into the compiled code, so their
 # addresses outlive each call.
-_LETTERS = np.frombuffer(b"UNRL", np.uint8).copy()
-_U, _N, _R, _L = (np.uintp(i) for i in range(4))
+_LETTERS = np.frombuffer(b"UNR", np.uint8).copy()
+_U, _N, _R = (np.uintp(i) for i in range(3))
 _ONE = np.ones(1)
 _MINUS_ONE = -np.ones(1)
 _ONE_SINGLE = np.ones(1, np.float32)
-_SECOND = np.uintp(4)
+_SECOND = np.uintp(4)  # In bytes, from the first of `_sizes` to the second.
 
 
 @compiled

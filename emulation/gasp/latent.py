@@ -21,16 +21,20 @@ class Normal:
     scale: Array
 
     def standardise(self, value: ArrayLike) -> Array:
+        """(value − loc) / scale. A point mass counts as lying just below its own `loc`."""
         z = (value - self.loc) / np.maximum(self.scale, _TINY)
         return np.where((self.scale == 0) & (z == 0), 1 / _TINY, z)
 
     def cdf(self, value: ArrayLike) -> Array:
+        """P(X ≤ value)."""
         return self._cdf(self.standardise(value))
 
     def sf(self, value: ArrayLike) -> Array:
+        """P(X > value)."""
         return self._cdf(-self.standardise(value))
 
     def ppf(self, p: ArrayLike) -> Array:
+        """The quantile at probability p."""
         return self.loc + np.maximum(self.scale, _TINY) * self._ppf(np.asarray(p, float))
 
     def _cdf(self, z: Array) -> Array:
@@ -54,9 +58,11 @@ class Normal:
             return np.where(a >= b, -np.inf, high + np.log(-np.expm1(low - high)))
 
     def log_mass(self, lower: ArrayLike, upper: ArrayLike) -> Array:
+        """log P(lower < X ≤ upper)."""
         return self._log_mass(self.standardise(lower), self.standardise(upper))
 
     def truncated_ppf(self, p: ArrayLike, lower: float, upper: float) -> Array:
+        """The quantile at probability p, given that the value lies between the bounds."""
         a, b = self.standardise(lower), self.standardise(upper)
         sign = np.where(a > 0, -1.0, 1.0)
         with np.errstate(divide="ignore"):
@@ -103,9 +109,8 @@ class Normal:
             )
         self._refine(lower, upper, mean, variance)
         point = self.scale == 0
-        return np.clip(np.where(point, self.loc, mean), lower, upper), np.where(
-            point, 0.0, variance
-        )
+        mean = np.clip(np.where(point, self.loc, mean), lower, upper)
+        return mean, np.where(point, 0.0, variance)
 
     def projected_moments(
         self, lower: float = -np.inf, upper: float = np.inf
@@ -141,7 +146,7 @@ class StudentT(Normal):
 
     def _standard_moments(self, a: Array, b: Array) -> tuple[Array, Array]:
         # The formulae divide by df − 1 and df − 2; a nudge keeps their finite limits.
-        df = self.df + 1e-7 * (self.df in (1, 2))
+        df = self.df + 1e-7 if self.df in (1, 2) else self.df
         log_norm = StudentT(self.loc, self.scale, df)._log_mass(a, b) + special.betaln(0.5, df / 2)
         at_a, at_b = (
             np.exp((1 - df) / 2 * np.log1p(z * z / df) - log_norm) * df**0.5 for z in (a, b)
@@ -165,9 +170,11 @@ class Mixture:
     components: Normal
 
     def cdf(self, value: ArrayLike) -> Array:
+        """P(X ≤ value)."""
         return self.components.cdf(np.expand_dims(value, -1)).mean(axis=-1)
 
     def sf(self, value: ArrayLike) -> Array:
+        """P(X > value)."""
         return self.components.sf(np.expand_dims(value, -1)).mean(axis=-1)
 
     @cached_property
@@ -188,6 +195,7 @@ class Mixture:
     def projected_moments(
         self, lower: float = -np.inf, upper: float = np.inf
     ) -> tuple[Array, Array]:
+        """Mean and variance of the value clipped to the bounds."""
         means, variances = self.components.projected_moments(lower, upper)
         return means.mean(axis=-1), variances.mean(axis=-1) + means.var(axis=-1)
 

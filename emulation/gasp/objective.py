@@ -26,7 +26,9 @@ def _log_reference_prior(fit: Posterior, fit_nugget: bool) -> float:
         (correlation * process.kernel.log_slope(j, distance / process.ranges[j])) @ q
         for j, distance in enumerate(distances)
         if distance.any()
-    ] + [process.nugget * q] * fit_nugget
+    ]
+    if fit_nugget:
+        w.append(process.nugget * q)
     information = np.full((len(w) + 1, len(w) + 1), float(runs - terms))
     information[0, 1:] = information[1:, 0] = [np.trace(each) for each in w]
     information[1:, 1:] = np.einsum("aij,bji->ab", w, w, optimize=True)
@@ -38,7 +40,9 @@ def _log_robust_prior(fit: Posterior, fit_nugget: bool) -> float:
     process = fit.process
     runs, inputs = fit.x.shape
     spacing = runs ** (-1 / inputs)
-    t = spacing * (process.kernel.spans(fit.x) / process.ranges).sum() + fit_nugget * process.nugget
+    t = spacing * (process.kernel.spans(fit.x) / process.ranges).sum()
+    if fit_nugget:
+        t += process.nugget
     return float(0.2 * np.log(t) - (0.2 + inputs) * spacing * t)
 
 

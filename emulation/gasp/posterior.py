@@ -26,6 +26,7 @@ class Process:
     level: float = 0.0
 
     def correlation(self, a: Array, b: Array) -> Array:
+        """R (len(a), len(b)) between two sets of points (points, inputs), without the nugget."""
         return self.kernel.correlation(self.kernel.distances(a, b.T), self.ranges)
 
     def condition(

@@ -42,7 +42,7 @@ def crps(prediction: Distribution, truth: ArrayLike) -> Array:
 def errors(prediction: Distribution, truth: Array) -> dict[str, Array]:
     """What the scores of a value average. Each is NaN where the truth is."""
     lower, upper = prediction.interval(0.95)
-    known = 0 * truth
+    known = 0 * truth  # Zero, or NaN.
     return {
         "rmspe": (prediction.mean() - truth) ** 2,
         "coverage": known + ((truth >= lower - _TOLERANCE) & (truth <= upper + _TOLERANCE)),

@@ -60,7 +60,7 @@ class Exposure:
         presence: ArrayLike = 1,
         noun: str = PEOPLE,
     ) -> Exposure:
-        """At points. One value stands for them all."""
+        """At points, in the grid's metres. A single `count` or `presence` stands for them all."""
         given = (np.atleast_1d(np.asarray(each, float)) for each in (x, y, count, presence))
         x, y, count, presence = np.broadcast_arrays(*given)
         return cls(x, y, count, presence, noun)
@@ -78,7 +78,7 @@ class Exposure:
         shapes = np.asarray(shapes, object)
         west, south, east, north = shapely.bounds(shapes).T
         large = np.maximum(east - west, north - south) > min(grid.step)
-        whole = shapely.box(*grid.bounds)
+        whole = grid.outline
         large[large] = shapely.intersects(shapes[large], whole)
         if large.sum() > MAX_LARGE_SHAPES:
             raise InputError(
@@ -113,7 +113,7 @@ class Exposure:
 
     @classmethod
     def of_places(cls, places: Sequence[Place]) -> Exposure | None:
-        """Their populations, if any has one."""
+        """The populations of some places; None if none has one."""
         places = [place for place in places if place.population]
         if not places:
             return None

@@ -2,36 +2,32 @@
 
 import re
 from dataclasses import replace
-from math import ceil
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyproj
 import shapely
-lazy from rasterio.windows import Window
 
 from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
-from emulation.ensemble.readers import columns, gdal, results, vector
+from emulation.ensemble.readers import columns, vector
 from emulation.ensemble.readers.places import Points
 from emulation.ensemble.readers.tables import Table, normalise
-from emulation.ensemble.readers.zones import names_in, zones_of
+from emulation.ensemble.readers.zones import MAX_NOTE, names_in, zones_of
 from emulation.errors import InputError
+from emulation.risk import exposure_raster
 from emulation.risk.exposure import PEOPLE, Exposure
 from emulation.words import some
 
 MAX_SHAPES = 250_000
-MAX_PIXELS = 25_000_000
 MOST_NAMED = 200  # More named parts than this are buildings, and no table wants a row for each.
-RASTERS = {".tif": "GTiff", ".tiff": "GTiff", ".asc": "AAIGrid"}
+RASTERS = {".tif": "GTiff", ".tiff": "GTiff", ".asc": "AAIGrid"}  # GDAL's driver for each.
 _ITEMS = "people or buildings"
-_MOST_POINTS = 4_000_000
 # In order of preference: what is counted, by the headings that say so.
 _COUNTS = {
-    PEOPLE: columns.PEOPLE,
+    PEOPLE: columns.PEOPLE_HEADING,
     "buildings": r"(?:(?:n|no|num|number)_(?:of_)?)?(?:buildings|houses|dwellings)(?:_count)?",
     _ITEMS: r"count|exposure|exposed",
 }
@@ -70,16 +66,16 @@ def _count_column(table: Table, taken: list[int], wanted: str | None) -> int | N
 
 def _counted(table: Table, taken: list[int], wanted: str | None) -> tuple[Array, Array, str, str]:
     """Each row's count and presence; what is counted; and how, in words."""
-    present = table.find(lambda heading: bool(columns.named([heading], _PRESENCE)))
-    column = _count_column(table, [*taken, *([] if present is None else [present])], wanted)
+    present = table.find(partial(columns.is_named, _PRESENCE))
+    column = _count_column(table, taken if present is None else [*taken, present], wanted)
     presence = np.ones(len(table.rows))
-    if present is not None:  # An empty cell is always there.
+    if present is not None:  # An empty cell means that they are always there.
         given = [bool(text) for text in table.text(present)]
         presence[given] = table.select(given).shares(present)
     if column is None:
         return np.ones(len(presence)), presence, _ITEMS, "each counted as one"
     heading = table.header[column]
-    noun = next((n for n, words in _COUNTS.items() if columns.named([heading], words)), _ITEMS)
+    noun = next((n for n, words in _COUNTS.items() if columns.is_named(words, heading)), _ITEMS)
     return table.counts(column), presence, noun, f"counted by {columns.tidy_text(heading)[:40]}"
 
 
@@ -93,7 +89,8 @@ def _of_shapes(
     notes = set(names_in(attributes, ["note"]))
     if len(shapes) <= MOST_NAMED and any(names):
         exposure = replace(exposure, zones=zones_of(shapes, names, [""] * len(names)))
-    return replace(exposure, source=f"{how}.", warning=notes.pop()[:200] if len(notes) == 1 else "")
+    shared_note = notes.pop()[:MAX_NOTE] if len(notes) == 1 else ""
+    return replace(exposure, source=f"{how}.", warning=shared_note)
 
 
 def _warned(exposure: Exposure, text: str) -> Exposure:
@@ -125,69 +122,15 @@ def _from_vector(path: Path, grid: Grid, count: str | None) -> Exposure:
     return replace(exposure, source=" ".join(said))
 
 
-def _through(transform: Any, u: Array, v: Array) -> tuple[Array, Array]:
-    a, b, c, d, e, f = transform[:6]
-    return a * u + b * v + c, d * u + e * v + f
-
-
-def _window(source: Any, to_grid: pyproj.Transformer, grid: Grid) -> tuple[Array, Any]:
-    """The pixels about the grid, with zero for no data, and their transform."""
-    left, bottom, right, top = to_grid.transform_bounds(*grid.bounds, direction="INVERSE")
-    corners = np.array([left, left, right, right]), np.array([bottom, top, bottom, top])
-    across, down = _through(~source.transform, *corners)
-    spans = [
-        tuple(np.clip([np.floor(each.min()), np.ceil(each.max())], 0, size).astype(int))
-        for each, size in ((down, source.height), (across, source.width))
-    ]
-    if (pixels := np.ptp(spans, axis=1).prod()) > MAX_PIXELS:
-        raise InputError(f"it has {pixels:,} pixels on the grid; the limit is {MAX_PIXELS:,}.")
-    if not pixels:
-        return np.empty((0, 0)), source.transform
-    window = Window.from_slices(*spans)
-    values = source.read(1, window=window, masked=True, out_dtype=np.float32)
-    counts = np.nan_to_num((values * source.scales[0] + source.offsets[0]).filled(0))
-    return counts, source.window_transform(window)
-
-
-def _from_raster(path: Path, grid: Grid) -> Exposure:
-    files.check_readable(path)
-    with results.naming(path), gdal.opened(path, RASTERS[path.suffix.lower()]) as source:
-        unit = source.units[0] or ""
-        stated = gdal.crs_of(source, path)
-        if source.count != 1 or source.transform.is_identity:
-            raise InputError("it must have one band, and be georeferenced.")
-        if re.search(r"/|\bper (?!pixel|cell)|-2", re.sub(r"/ ?(pixel|cell)", "", unit.casefold())):
-            raise InputError(f"it holds a density, in {unit}. Give the count in each pixel.")
-        # Where either has no CRS, the two are taken to share their coordinates.
-        theirs, ours = (stated, grid.crs) if stated and grid.crs else ("EPSG:3857", "EPSG:3857")
-        to_grid = pyproj.Transformer.from_crs(theirs, ours, always_xy=True)
-        counts, transform = _window(source, to_grid, grid)
-        if counts.min(initial=0) < 0:
-            raise InputError(f"one count is {counts.min():g}. If that is no data, declare it so.")
-    rows, across = np.nonzero(counts)
-    # A pixel is spread over several points, so that each cell under it gets its share.
-    pixel = np.hypot(
-        *np.ptp(to_grid.transform(*_through(transform, *np.indices((2, 2)))), axis=(1, 2))
-    )
-    most = int(np.sqrt(_MOST_POINTS / max(len(rows), 1)))
-    parts = max(min(ceil(2 * np.nan_to_num(pixel, posinf=0) / min(grid.step)), most), 1)
-    offsets = (np.indices((parts, parts)).reshape(2, -1, 1) + 0.5) / parts
-    x, y = to_grid.transform(*_through(transform, across + offsets[0], rows + offsets[1]))
-    share = np.broadcast_to(counts[rows, across] / parts**2, x.shape)
-    on_grid = grid.cells_at(x, y) >= 0
-    source_words = "each pixel's count spread evenly over it. Only those on the grid are counted."
-    return replace(Exposure.at(x[on_grid], y[on_grid], share[on_grid]), source=source_words)
-
-
 def read_exposure(
     path: files.PathLike, grid: Grid, count: str | None = None, encoding: str | None = None
 ) -> Exposure:
     """By the ending of its name. `count` names the column of counts, or is "1" for one each."""
     path = Path(path)
-    if path.suffix.lower() in RASTERS:
+    if driver := RASTERS.get(path.suffix.lower()):
         if count:
             raise InputError(f"{path} is a raster, so it has no column of counts to choose.")
-        exposure = _from_raster(path, grid)
+        exposure = exposure_raster.read(path, driver, grid)
     elif path.suffix.lower() in vector.SUFFIXES:
         exposure = _from_vector(path, grid, count)
     else:

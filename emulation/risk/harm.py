@@ -37,7 +37,7 @@ class Harm:
         method: str | None,
         vulnerability: Vulnerability | None,
     ) -> Harm:
-        """Whatever the scenario's own period, it is one year."""
+        """Over one year, whatever the scenario's own period. Flows with no rate are refused."""
         yearly = (scenario or Scenario.default(fit.ensemble)).replace(time={"years": 1.0})
         if not yearly.rated(fit.ensemble).has_rates:
             raise FieldError(

@@ -73,7 +73,7 @@ def individual(
     layers = {"individual_risk": map_layer(risk, "As now" if evacuate else title, RISK)}
     if evacuate:
         after = np.maximum(risk, NEXT_TO_NONE)
-        after.flat[_emptied(tuple(evacuate), grid)] *= 0
+        after.flat[_emptied(tuple(evacuate), grid)] *= 0  # Unknown ground stays NaN.
         layers[f"individual_risk{EVACUATED}"] = map_layer(after, "Evacuated", RISK)
         layers[f"individual_risk{EVACUATED}"].attrs["zero"] = "evacuated"
     attrs = noted(harm.attrs(title, evacuate, bounded=bool(found)), _ALWAYS)
@@ -130,6 +130,7 @@ class _Exposed:
     def _own_risk(self) -> Array:
         """Each point's, allowing for the time that it is there."""
         known = self._place >= 0
+        # As complex numbers, pairs of a cell and a presence can be made unique in one sort.
         both = self._place[known] + 1j * self._exposure.presence[known]
         pairs, same = np.unique(both, return_inverse=True)
 
@@ -191,7 +192,8 @@ def losses(
     wanted = chosen_zones(ensemble, zones or exposure.zones)
     exposed = _Exposed(harm, exposure, wanted)
     rows = [(zone.name, exposure.within(zone)) for zone in wanted]
-    if wanted and exposure.count[elsewhere := np.flatnonzero(exposure.outside(wanted))].any():
+    elsewhere = np.flatnonzero(exposure.outside(wanted))
+    if wanted and exposure.count[elsewhere].any():
         rows.append((ELSEWHERE, elsewhere))
     rows.append((ALL, np.arange(len(exposure.count))))
 
@@ -209,7 +211,8 @@ def losses(
         return {name + ending: values for name, values in own.items()}, expected
 
     columns, expected = case(NOW, ())
-    columns |= case(EVACUATED, tuple(evacuate))[0] if evacuate else {}
+    if evacuate:
+        columns |= case(EVACUATED, tuple(evacuate))[0]
     caveats = Ground(wanted, ensemble, harm.status).caveats
     caveats += [""] * (len(rows) - len(wanted))
     unknown = [unknown_note(exposure, each) for each in columns["exposed_unknown"]]

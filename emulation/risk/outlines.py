@@ -10,22 +10,21 @@ lazy from scipy import ndimage
 
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
-from emulation.ensemble.zones import mended
+from emulation.ensemble.zones import mended, single_parts
 
-# In cells: the sd of the blur that smooths an outline, and the radius of a corner that outlasts it.
-_BLUR = 1.0
-_ROUNDING = 0.1
+_BLUR = 1.0  # In cells: the sd of the blur that smooths an outline.
+_ROUNDING = 0.1  # In cells: the radius of a corner that outlasts the blur.
 _LEVEL = 0.3  # Of the blurred cells. It lies half a cell outside them, and so clears their corners.
 
 
 def polygonal(shape: shapely.Geometry) -> shapely.MultiPolygon:
-    """Without the lines and points that cutting leaves."""
-    parts = shapely.get_parts(shapely.get_parts(shape))
+    """A shape's polygons, without the lines and points that cutting leaves."""
+    parts = single_parts(shape)
     return shapely.MultiPolygon([part for part in parts if part.area])
 
 
 def of_cells(cells: Array, grid: Grid) -> shapely.MultiPolygon:
-    """Along the edges of the cells (y, x) that are true."""
+    """The polygons that the true cells (y, x) make up."""
     west, south, *_ = grid.bounds
     dx, dy = grid.step
     transform = rasterio.Affine(dx, 0, west, 0, dy, south)

@@ -21,6 +21,7 @@ from emulation.risk.harm import Harm
 from emulation.risk.loss import EVACUATED
 from emulation.risk.vulnerability import Vulnerability
 from emulation.scenario.model import Scenario
+from emulation.words import to_figures
 
 _A_DECADE = np.array([1, 1.5, 2, 3, 5, 7])
 _MOST_DECADES = 7
@@ -38,7 +39,7 @@ def _amounts(exposure: Exposure, steps: Steps) -> Array:
     top = int(np.ceil(np.log10(max(total, 1e-9))))
     first = max(top - _MOST_DECADES, 0) if total > 1 - 1e-9 else top - 2
     amounts = np.outer(10.0 ** np.arange(first, top + 1), _A_DECADE).ravel()
-    whole = float(f"{total:.9g}")
+    whole = to_figures(total, 9)
     return np.append(amounts[(amounts < whole) & (amounts != 1.5)], whole)
 
 

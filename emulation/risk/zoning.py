@@ -17,7 +17,7 @@ from emulation.errors import FieldError, InputError
 from emulation.grid.status import Status
 from emulation.hazard.maps import CHANCES, shown
 from emulation.risk import outlines
-from emulation.words import LEAST_CHANCE, one_in
+from emulation.words import LEAST_CHANCE, one_in, to_figures
 
 MAX_BREAKS = 11
 MAX_NAME = 60
@@ -35,12 +35,12 @@ def _as_percent(chance: float) -> str:
 
 def as_odds(chance: float) -> str:
     """A break, to the three figures that it may have been given."""
-    return f"1 in {float(f'{1 / chance:.3g}'):,.10g}"
+    return f"1 in {to_figures(1 / chance, 3):,.10g}"
 
 
 @dataclass(frozen=True)
 class Classes:
-    """`breaks` part them, in any order. `names`, if given, run from the mildest to the worst.
+    """Ranges of a value, parted by `breaks` in any order. Any `names` run from mildest to worst.
 
     A class's *rank* is 0 for the mildest. A value on a break is in the worse class.
     """
@@ -79,13 +79,13 @@ class Classes:
         return self
 
     def ranks(self, values: Array, less_is_worse: bool = False) -> Array:
-        """Of some values. Where less is worse, zero is "never", and so the mildest."""
+        """The rank of each value. Where less is worse, zero is "never", and so the mildest."""
         values = np.asarray(values, np.float32)
         index = np.digitize(values, np.array(self.breaks, np.float32), right=less_is_worse)
         return np.where(values == 0, 0, len(self.breaks) - index) if less_is_worse else index
 
     def labels(self, label: Label | None = None, less_is_worse: bool = False) -> list[str]:
-        """Of each rank's range of values. Chances need no `label`: they are per cent, or odds."""
+        """Each rank's range in words. Chances need no `label`: they are per cent, or odds."""
         each = list(map(label or (_as_percent if self.breaks[0] >= 1e-3 else as_odds), self.breaks))
         found = [
             f"under {each[0]}",
@@ -97,7 +97,7 @@ class Classes:
         return found[::-1] if less_is_worse else found
 
     def names_of(self, chances: Array) -> Array:
-        """Of the class of each chance, which may be NaN."""
+        """The name of each chance's class. That of NaN is UNKNOWN."""
         names = np.array(self.names or self.labels())
         return np.where(np.isnan(chances), UNKNOWN, names[self.ranks(chances)])
 
@@ -120,7 +120,7 @@ class Area:
 
 @dataclass(frozen=True, eq=False)
 class Zonation:
-    """Of `values` and `status` (y, x), with `label` to put a break in words unless it is a chance.
+    """A map's `values` and `status` (y, x) in classes. `label` words a break that is no chance.
 
     If `zero` names it, exactly zero is a class of rank −1. All values lie within `span`.
     """
@@ -136,7 +136,7 @@ class Zonation:
 
     @cached_property
     def ranks(self) -> Array:
-        """(y, x). It means nothing where `status` is not "fitted"."""
+        """Each cell's (y, x). It means nothing where `status` is not "fitted"."""
         ranks = self.classes.ranks(self.values, self.less_is_worse)
         return np.where((self.values == 0) & bool(self.zero), -1, ranks)
 
@@ -162,7 +162,7 @@ class Zonation:
         else:
             shapes = [outlines.of_cells(known & (self.ranks == rank), self.grid) for rank in ranks]
         found = list(map(self._known, ranks, shapes, strict=True))
-        for status in list(Status)[1:]:
+        for status in (each for each in Status if each != Status.FITTED):
             shape = outlines.of_cells(self.status == status, self.grid)
             name = f"{UNKNOWN}: {status.label}"
             found.append(Area(name, name, None, None, None, status, shape))
@@ -172,7 +172,7 @@ class Zonation:
 
 
 def land_of(ensemble: Ensemble) -> shapely.Geometry:
-    """To clip to. It is refused if the ensemble has none."""
+    """The land to clip a zonation to. An ensemble with no outline of it is refused."""
     if not ensemble.landmarks.land:
         cause = "this ensemble has no outline of its land. Import it with a coastline of polygons."
         raise FieldError(f"Cannot clip to land: {cause}", ("land_only",), cause)

@@ -10,7 +10,7 @@ from emulation.scenario.model import DESIGN_RANGES, Scenario
 from emulation.scenario.outlook import Outlook
 from emulation.scenario.rates import Time
 from emulation.scenario.tables import Alternative, Source, Tables
-from emulation.words import capitalised, percent, scientific
+from emulation.words import capitalised, percent, scientific, to_figures
 
 ONLY_SOURCES = "Only the sources are mapped, as the main flows have no rate."
 _MOST_SPELLED_OUT = 3
@@ -98,7 +98,7 @@ def assumptions(outlook: Outlook) -> list[str]:
     for name, leader in design.tied.items():
         parts.append(f"{capitalised(design.input(name).label)}: tied to {leader}, as simulated.")
     if cut := ensemble.record.dry_cut[0]:
-        parts.append(f"Dry under {quantity.format(float(f'{cut:.2g}'))}.")
+        parts.append(f"Dry under {quantity.format(to_figures(cut, 2))}.")
     if isinstance(scenario.h_crit, Uncertain):
         parts.append(f"Threshold: {quantity.format(scenario.h_crit)}{_doubted(scenario.h_crit)}.")
     parts += _of_time(outlook)

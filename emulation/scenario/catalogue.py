@@ -49,7 +49,9 @@ def _bearings(table: Table, column: int, conventions: Conventions) -> Array:
 def _volumes(table: Table, column: int, conventions: Conventions) -> Array:
     volumes = read_input(table, column, VOLUME, conventions)[0]
     least, most = about_input(VOLUME).limits
-    for row in np.flatnonzero(~((volumes > least) & (volumes < most)))[:1]:
+    possible = (volumes > least) & (volumes < most)
+    if not possible.all():
+        row = int(possible.argmin())
         raise InputError(
             f"{table.name}, line {table.lines[row]}: a volume must be above {least:g} and below "
             f"{most:g} m³; got {volumes[row]:g}."

@@ -1,7 +1,9 @@
 """The distributions that a scenario can give to any of the simulator's inputs."""
 
+from abc import abstractmethod
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,21 +24,34 @@ _MOST_TURNS = 50
 class Independent(Section):
     """The distribution of one input, whatever the others are."""
 
+    @abstractmethod
     def marginal(self, over: Input) -> Marginal:
-        """Laid over an input's design."""
-        raise NotImplementedError
+        """Its probability masses on an input's unit scale."""
 
+    @abstractmethod
     def describe(self, over: Input) -> str:
         """In a few words, with the input's unit."""
-        raise NotImplementedError
+
+
+def _along_a_line(over: Input, cdf: Callable[[Any], Array], ends: Array) -> Marginal:
+    """For an input with no period. All but the tails of the mass lie between the two `ends`."""
+    first, last = over.to_unit(ends).clip(0, 1)
+    inner = np.linspace(first, last, _POINTS + 1)
+    below, above = cdf([over.low, over.high])
+    within = cdf(over.from_unit(inner[1:-1])).clip(below, above)
+    mass = np.diff(np.concatenate([[0, below], within, [above, 1]])).clip(0)
+    # What lies outside the design is gathered in an interval beyond each end.
+    edges = np.concatenate([[-2e-6], inner, [1 + 2e-6]])
+    unit = np.concatenate([[-1e-6], (inner[1:] + inner[:-1]) / 2, [1 + 1e-6]])
+    return Marginal(over, unit, mass, edges)
 
 
 class _Continuous(Independent):
-    def cdf(self, value: ArrayLike) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def cdf(self, value: ArrayLike) -> Array: ...
 
-    def ppf(self, p: ArrayLike) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def ppf(self, p: ArrayLike) -> Array: ...
 
     def marginal(self, over: Input) -> Marginal:
         """The points span only the mass, so a narrow distribution has as many as a wide one."""
@@ -46,15 +61,7 @@ class _Continuous(Independent):
             first, last = np.clip(ends, *(self.ppf(0.5) + np.array([-reach, reach])))
             values = np.linspace(first, last, _POINTS + 1)
             return Marginal.round_the_turn(over, values, np.diff(self.cdf(values)))
-        first, last = over.to_unit(ends).clip(0, 1)
-        inner = np.linspace(first, last, _POINTS + 1)
-        below, above = self.cdf([over.low, over.high])
-        within = self.cdf(over.from_unit(inner[1:-1])).clip(below, above)
-        mass = np.diff(np.concatenate([[0, below], within, [above, 1]])).clip(0)
-        # What lies outside the design is gathered in an interval beyond each end.
-        edges = np.concatenate([[-2e-6], inner, [1 + 2e-6]])
-        unit = np.concatenate([[-1e-6], (inner[1:] + inner[:-1]) / 2, [1 + 1e-6]])
-        return Marginal(over, unit, mass, edges)
+        return _along_a_line(over, self.cdf, ends)
 
 
 class _Capped(_Continuous):
@@ -62,11 +69,11 @@ class _Capped(_Continuous):
 
     maximum: PositiveEstimate | None = None
 
-    def _cdf(self, value: Array) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def _cdf(self, value: Array) -> Array: ...
 
-    def _ppf(self, p: Array) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def _ppf(self, p: Array) -> Array: ...
 
     def _kept(self) -> float:
         return float(self._cdf(np.array(self.maximum))) if self.maximum else 1.0
@@ -193,27 +200,18 @@ class Gaussian(_Continuous):
         return f"normal, mean {over.format(self.mean)}, sd {over.format(self.sd)}"
 
 
-class _Tabulated(_Continuous):
-    """Linear between the points of a cumulative distribution."""
-
-    values: tuple[float, ...]
-    cumulative: tuple[float, ...]
-
-    def cdf(self, value: ArrayLike) -> Array:
-        return np.interp(np.asarray(value), self.values, self.cumulative)
-
-    def ppf(self, p: ArrayLike) -> Array:
-        return np.interp(np.asarray(p), self.cumulative, self.values)
-
-
-def _tabulated(edges: Array, mass: Array) -> _Tabulated:
-    cumulative = np.append(0, np.cumsum(mass) / mass.sum())
-    return _Tabulated(values=tuple(edges), cumulative=tuple(cumulative))
-
-
 def _turn(over: Input) -> float:
     """The kinds that go round a circle take an input with no period for an angle in degrees."""
     return over.period or 360.0
+
+
+def _circular(over: Input, edges: Array, mass: Array) -> Marginal:
+    """From the `mass` of intervals that go round a circle, whether or not the input does."""
+    if over.period:
+        return Marginal.round_the_turn(over, edges, mass)
+    cumulative = np.append(0, np.cumsum(mass) / mass.sum())
+    ends = np.interp([_TAIL, 1 - _TAIL], cumulative, edges)
+    return _along_a_line(over, lambda value: np.interp(value, edges, cumulative), ends)
 
 
 class VonMises(Independent):
@@ -229,9 +227,7 @@ class VonMises(Independent):
         angles = np.linspace(-reach, reach, _POINTS + 1)
         mass = np.exp(self.concentration * (np.cos((angles[1:] + angles[:-1]) / 2) - 1))
         values = over.on_first_turn(self.bearing) + angles * _turn(over) / (2 * np.pi)
-        if over.period:
-            return Marginal.round_the_turn(over, values, mass)
-        return _tabulated(values, mass).marginal(over)
+        return _circular(over, values, mass)
 
     def describe(self, over: Input) -> str:
         about = over.format(float(over.on_first_turn(self.bearing)))
@@ -279,9 +275,7 @@ class Rose(Independent):
         count = len(self.weights)
         mass = np.repeat(self.weights, _POINTS // count)
         edges = _turn(over) * (np.linspace(0, 1, len(mass) + 1) - 0.5 / count)
-        if over.period:
-            return Marginal.round_the_turn(over, edges, mass)
-        return _tabulated(edges, mass).marginal(over)
+        return _circular(over, edges, mass)
 
     def describe(self, over: Input) -> str:
         count = len(self.weights)
@@ -331,5 +325,5 @@ class Fixed(Independent):
 
 @lru_cache(maxsize=1024)
 def marginal_of(distribution: Independent, over: Input) -> Marginal:
-    """Kept, since a slider changes one distribution at a time."""
+    """`distribution.marginal(over)`, kept, since a slider changes one distribution at a time."""
     return distribution.marginal(over)

@@ -47,17 +47,15 @@ def _vent(flows: Flows, inputs: tuple[Input, ...], u: Array) -> Values:
 
 @dataclass(frozen=True)
 class Factors:
-    """`kinds` are its kinds of event, with their shares of all the flows."""
+    """Maps the unit cube to flows. `kinds` are the kinds of event, with their shares of flows."""
 
     kinds: tuple[tuple[Members, float], ...]
 
     @classmethod
     def of(cls, outlook: Outlook) -> Factors:
-        """Those that differ only in their rate are one."""
+        """From an outlook. Kinds of event that differ only in their rate count as one."""
         shares = dict.fromkeys((stream.members for stream in outlook.streams), 0.0)
-        for stream, share in zip(
-            outlook.streams, outlook.counts / outlook.counts.sum(), strict=True
-        ):
+        for stream, share in zip(outlook.streams, outlook.shares, strict=True):
             shares[stream.members] += float(share)
         return cls(tuple(shares.items()))
 
@@ -79,8 +77,8 @@ class Factors:
 
     @cached_property
     def columns(self) -> dict[str, range]:
-        """Each factor's, in the unit cube. With doubts, its last one picks a member."""
-        extra = any(len(members.each) > 1 for members, _ in self.kinds)
+        """Each factor's columns of the unit cube. With doubts, its last one picks a member."""
+        extra = 1 if any(len(members.each) > 1 for members, _ in self.kinds) else 0
         widths = {KIND: 1} if len(self.kinds) > 1 else {}
         widths |= {name: len(inputs) + extra for name, inputs in self._inputs.items()}
         ends = np.cumsum(list(widths.values())).tolist()
@@ -88,7 +86,7 @@ class Factors:
 
     @property
     def dimensions(self) -> int:
-        """Of the unit cube."""
+        """How many columns the unit cube has."""
         return sum(map(len, self.columns.values()))
 
     def _kind(self, cube: Array) -> tuple[Array, Array]:
@@ -97,7 +95,7 @@ class Factors:
         return chosen, np.sqrt(shares)[chosen]
 
     def weights(self, cube: Array) -> dict[str, Array]:
-        """Each factor's, up to a constant. A flow's weight is their product."""
+        """Each factor's weight (points,), up to a constant. A flow's weight is their product."""
         found = {name: np.ones(len(cube)) for name in self.columns}
         for name, columns in self.columns.items():
             if name == KIND:
@@ -107,7 +105,7 @@ class Factors:
         return found
 
     def values(self, cube: Array) -> Values:
-        """The inputs of the flows at some points."""
+        """The inputs of the flows at points (points, dimensions) of the unit cube."""
         kind = self._kind(cube)[0]
         values = {over.name: np.empty(len(cube)) for own in self._inputs.values() for over in own}
         for name, inputs in self._inputs.items():

@@ -129,7 +129,7 @@ class Flows:
 
     @property
     def inputs(self) -> dict[str, Input]:
-        """The emulated ones."""
+        """The emulated inputs, by name."""
         return self.ensemble.design.inputs
 
     @cached_property
@@ -148,7 +148,7 @@ class Flows:
 
     @cached_property
     def marginals(self) -> dict[str, Marginal]:
-        """Of the `independent` inputs."""
+        """The masses of each `independent` input, on its unit scale."""
         return {n: marginal_of(each, self.inputs[n]) for n, each in self.independent.items()}
 
     def given(self, relation: Relation) -> Input:
@@ -186,7 +186,7 @@ class Flows:
 
     @property
     def shares(self) -> dict[str, float]:
-        """Of flows outside the design, input by input."""
+        """The share of flows outside the design, input by input."""
         return self._outside[0]
 
     @cached_property
@@ -213,22 +213,22 @@ class Flows:
 
     @property
     def shares_in_gaps(self) -> dict[str, float]:
-        """Of flows within the design that no run is near, by the reason why."""
+        """The share of flows within the design that no run is near, by the reason why."""
         return {reason: float(mass.sum()) for reason, mass in self.in_gaps[1].items()}
 
     @property
     def share_outside(self) -> float:
-        """Of flows that no run is near: outside the design in any input, or in a gap within it."""
+        """The share of flows that no run is near: outside the design, or in a gap within it."""
         return min(self._outside[1] + sum(self.shares_in_gaps.values()), 1.0)
 
     @property
     def shares_too_large(self) -> dict[str, float]:
-        """Of flows larger than any that was simulated, for an input that is a size."""
+        """The share of flows larger than any simulated, for each input that is a size."""
         sizes = [name for name in self.marginals if about_input(name).is_size]
         return {name: self.marginals[name].tails[1] for name in sizes}
 
     @property
     def shares_on_floor(self) -> dict[str, float]:
-        """Of flows in which an input would be lower but for its relation's floor."""
+        """By input, the share of flows in which it would be lower but for its relation's floor."""
         found = self._conditional.items()
         return {name: float(leader.mass @ held) for name, (leader, _, held) in found}

@@ -140,7 +140,8 @@ class Scenario(Tables):
         vent = self.vent or default.vent
         theirs = default.distributions
         if not self.vent and vent and set(vent.inputs) & set(ours):
-            theirs |= vent.marginals() if isinstance(vent, NormalVent) else {}
+            if isinstance(vent, NormalVent):
+                theirs |= vent.marginals()
             vent = None
         theirs = {n: each for n, each in theirs.items() if not (vent and n in vent.inputs)}
         h_crit = default.h_crit if self.h_crit is None else self.h_crit
@@ -163,11 +164,11 @@ class Scenario(Tables):
         whole = self.rated(ensemble)
         usual = Scenario.default(ensemble).volume
         for index, view in enumerate(whole.views):
-            own = whole.alternatives and whole.alternatives[index]
-            if view._lacks_rate(usual):
-                raise _no_rate(
-                    ("alternatives", index) if own else (), own.name if own else "", view
-                )
+            if not view._lacks_rate(usual):
+                continue
+            if whole.alternatives:
+                raise _no_rate(("alternatives", index), whole.alternatives[index].name, view)
+            raise _no_rate((), "", view)
         return whole
 
     @property
@@ -184,7 +185,7 @@ class Scenario(Tables):
 
     @property
     def views(self) -> list[Scenario]:
-        """As each alternative sees it; or, if there is none, itself."""
+        """The whole scenario as each alternative sees it; or, if there is none, itself."""
         if not self.alternatives:
             return [self]
         common = self.model_copy(update={"alternatives": ()})
@@ -243,12 +244,6 @@ class Scenario(Tables):
     def mapped_vent(self) -> MappedVent | None:
         """The vent, if its easting and northing depend on each other."""
         return None if isinstance(self.vent, NormalVent) else self.vent
-
-    @property
-    def expected_flows(self) -> float | None:
-        """In the period, if there is one."""
-        years, rate = self.time.years, self.time.flows_per_year
-        return years * rate if years and rate else None
 
     def describe_period(self) -> str:
         """Such as "per flow" or "within 10 years"."""

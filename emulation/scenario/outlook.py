@@ -71,11 +71,11 @@ class Members:
 
     @cached_property
     def events(self) -> list[Events]:
-        """For each."""
+        """The weighted events of each member."""
         return Events.shared(self.each)
 
     def mean(self, shares: Callable[[Flows], Mapping[str, float]]) -> dict[str, float]:
-        """Of some named shares of the flows."""
+        """The mean, over the members, of some named shares of their flows."""
         found: dict[str, float] = {}
         for flows in self.each:
             for name, share in shares(flows).items():
@@ -84,12 +84,12 @@ class Members:
 
     @cached_property
     def share_outside(self) -> float:
-        """Of the flows that no run is near."""
+        """The members' mean share of flows that no run is near."""
         return float(np.mean([flows.share_outside for flows in self.each]))
 
     @cached_property
     def carried(self) -> Array:
-        """For each, the factor on a rate that was given for other volumes, if they are in doubt."""
+        """Each member's factor on a rate that was given for other volumes, if they are in doubt."""
 
         def share(flows: Flows) -> float:
             given = flows.scenario.time.given
@@ -256,7 +256,7 @@ class Branch:
         return {*self._settling.kinds, *(Doubt.RATE for each in self._factors if doubts(each))}
 
     def draws(self, count: int) -> Draws:
-        """They are spread evenly over all the doubts at once, and the emulator's."""
+        """`count` draws, spread evenly over all the doubts at once, the emulator's included."""
         uncertain = {i: each for i, each in enumerate(self._factors) if isinstance(each, Uncertain)}
         ranks = _ranks(count, 2 + len(uncertain))
         shift, *own = _scores(ranks[:, 1:]).T
@@ -282,7 +282,7 @@ def _check_threshold(ensemble: Ensemble, h_crit: float) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """`scenario` is completed, and checked against the ensemble.
+    """A `scenario`, completed and checked against an ensemble, with a branch an alternative.
 
     If it is `rough`, its doubts have too few members and draws for a final answer.
     """
@@ -317,14 +317,15 @@ class Outlook:
 
     @property
     def streams(self) -> list[Stream]:
-        """Those of all its branches."""
+        """The streams of all its branches."""
         return [*branch.streams for branch in self.branches]
 
     @cached_property
     def doubts(self) -> list[Doubt]:
         """The kinds, besides the emulator's, that bear on its chances."""
         found = {*branch.doubts for branch in self.branches}
-        found |= {Doubt.ALTERNATIVES} if len(self.branches) > 1 else set()
+        if len(self.branches) > 1:
+            found.add(Doubt.ALTERNATIVES)
         return [kind for kind in Doubt if kind in found]
 
     @cached_property
@@ -333,10 +334,16 @@ class Outlook:
         means = (b.weight * b.draws(256 if b.doubts else 1).counts.mean(0) for b in self.branches)
         return np.concatenate(list(means))
 
+    @property
+    def shares(self) -> Array:
+        """Each of `streams`' share of all the flows."""
+        return self.counts / self.counts.sum()
+
     def mixture(self, most: int) -> Mixture:
         """All its flows as one, from at most so many members of each stream."""
         shares = dict.fromkeys([*stream.members.each[:most] for stream in self.streams], 0.0)
-        for stream, share in zip(self.streams, self.counts / self.counts.sum(), strict=True):
-            for flows in (some := stream.members.each[:most]):
+        for stream, share in zip(self.streams, self.shares, strict=True):
+            some = stream.members.each[:most]
+            for flows in some:
                 shares[flows] += share / len(some)
         return list(shares.items())

@@ -17,7 +17,7 @@ from emulation.errors import FieldError, InputError
 from emulation.scenario.catalogue import Catalogue
 from emulation.scenario.estimates import Uncertain
 from emulation.scenario.model import Scenario
-from emulation.words import scientific
+from emulation.words import scientific, to_figures
 
 LEAST_FLOWS = 3
 FEW_FLOWS = 10
@@ -33,11 +33,11 @@ _PRIOR_FLOWS = 0.25  # In each sector, so that no direction is impossible.
 
 def _gamma(shape: float, rate: float) -> Uncertain:
     quantiles = gammaincinv(shape, [0.05, 0.5, 0.95]) / rate
-    return Uncertain(*(float(f"{each:.4g}") for each in quantiles))
+    return Uncertain(*(to_figures(each, 4) for each in quantiles))
 
 
 def _distance(uniform: Array) -> float:
-    """Kolmogorov and Smirnov's, of values that should be even from 0 to 1."""
+    """The Kolmogorov–Smirnov distance of values that should be even from 0 to 1."""
     steps = np.linspace(0, 1, len(uniform) + 1)
     ordered = np.sort(uniform)
     return float(max((steps[1:] - ordered).max(), (ordered - steps[:-1]).max()))
@@ -73,7 +73,7 @@ def _read_end(catalogue: Catalogue, text: str, key: str) -> dates.Span:
 
 @dataclass(frozen=True, eq=False)
 class Recurrence:
-    """Of the flows from `start` to `end`, in years, that have at least the volume `complete`.
+    """The rate and sizes of the flows from `start` to `end`, in years, of `complete` m³ or more.
 
     `inferred` names those of the three that the flows themselves set.
     """
@@ -116,7 +116,7 @@ class Recurrence:
                 f"{self.catalogue.name} has {self.count} flows in the window and over the volume "
                 f"that counts; at least {LEAST_FLOWS} are needed."
             )
-        if not 0.01 < self._beyond / max(self._excess, 1e-300) < 30:
+        if not 0.01 < self._informative / max(self._excess, 1e-300) < 30:
             raise InputError(
                 f"The flows of {self.catalogue.name} that count have too nearly one volume, or "
                 "lie too far over the volume that counts, to give a Pareto's shape."
@@ -124,7 +124,7 @@ class Recurrence:
 
     @cached_property
     def in_window(self) -> Array:
-        """Whether each of the catalogue's flows is."""
+        """Whether each of the catalogue's flows is from `start` to `end`."""
         return (self.catalogue.time >= self.start) & (self.catalogue.time <= self.end)
 
     @cached_property
@@ -134,7 +134,7 @@ class Recurrence:
 
     @property
     def count(self) -> int:
-        """Of the flows that are `counted`."""
+        """How many flows are `counted`."""
         return int(self.counted.sum())
 
     @property
@@ -152,21 +152,21 @@ class Recurrence:
         return float(np.log(self.catalogue.volume[self.counted] / self.complete).sum())
 
     @property
-    def _beyond(self) -> int:
-        """A flow that sets the least volume is no evidence of flows that pass it."""
+    def _informative(self) -> int:
+        """The counted flows, less one that set the least volume, as it says nothing of the rest."""
         return self.count - ("complete" in self.inferred)
 
     @cached_property
     def shape(self) -> Uncertain:
-        """α."""
-        return _gamma(self._beyond, self._excess)
+        """α, the Pareto shape of the volumes."""
+        return _gamma(self._informative, self._excess)
 
     @cached_property
     def rate(self) -> Uncertain:
         """λ, in flows a year. Where two flows set the window, n flows are only n − 1 waits."""
         ends = {"start": self.counted[0], "end": self.counted[-1]}
         setting = sum(bool(counts) for end, counts in ends.items() if end in self.inferred)
-        return _gamma(self._beyond + 0.5 - 0.75 * setting, self.years)
+        return _gamma(self._informative + 0.5 - 0.75 * setting, self.years)
 
     def rate_over(self, volumes: Array) -> Array:
         """(3, volumes): the 5th, 50th and 95th percentiles of the rate of flows over each."""
@@ -193,7 +193,7 @@ class Recurrence:
 
     @cached_property
     def pareto_fits(self) -> bool:
-        """Unless the volumes would be this far from one in under 5% of catalogues."""
+        """Whether the counted volumes pass a test of a Pareto, at the 5% level."""
         return _misfit(self.catalogue.volume[self.counted], self.complete) <= _REJECTED
 
     @property
@@ -204,7 +204,7 @@ class Recurrence:
 
     @cached_property
     def is_steady(self) -> bool:
-        """Unless the flows drift from an even pace, or bunch, as under 5% of steady ones would."""
+        """Whether the flows neither drift from an even pace nor bunch, at the 5% level."""
         shares = (self.catalogue.time[self.counted] - self.start) / self.years
         drifts = self.count * _distance(shares) > self.steady_within
         stretches = min(max(self.count // _FLOWS_A_STRETCH, 2), _MOST_STRETCHES)
@@ -214,7 +214,7 @@ class Recurrence:
 
     @property
     def window(self) -> str:
-        """In words."""
+        """Its first and last days, in words."""
         return f"{dates.describe(self.start)} to {dates.describe(self.end - 1e-6)}"
 
     def findings(self) -> list[str]:

@@ -42,11 +42,11 @@ class Relation(Section):
         return bounded(mean, np.sqrt(np.maximum(variance, 0)), float(floor))
 
     def cdf(self, value: ArrayLike, given: Array) -> Array:
-        """At each value of the other input."""
+        """P(input ≤ value), at each value of the other input."""
         return self._on_scale(given).cdf(SCALES[self.scale][0](np.asarray(value)))
 
     def ppf(self, p: Array, given: Array) -> Array:
-        """At each value of the other input."""
+        """The input's quantile at probability p, at each value of the other input."""
         return SCALES[self.scale][1](self._on_scale(given).ppf(p))
 
     def tails(self, over: Input, given: Array) -> tuple[Array, Array]:

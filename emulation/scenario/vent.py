@@ -20,11 +20,11 @@ MAX_RASTER_CELLS = 40_000
 _POINTS = 2**16
 
 
-class _Vent(Section):
+class _TwoInputs(Section):
     inputs: tuple[str, str] = VENT
 
 
-class NormalVent(_Vent):
+class NormalVent(_TwoInputs):
     """About (x, y), with the same `sd` each way unless `sd_y` gives the northward one."""
 
     kind: Literal["normal"] = "normal"
@@ -45,7 +45,7 @@ class NormalVent(_Vent):
         return f"normal about {self.x:.0f} E, {self.y:.0f} N, sd {spread}"
 
 
-class Area(Section):
+class VentArea(Section):
     """A circle or a polygon, and its share of the flows, whatever its size."""
 
     weight: WeightEstimate = 1.0
@@ -84,11 +84,11 @@ class Area(Section):
         return (1 - reach) * a[chosen] + reach * ((1 - along) * b[chosen] + along * c[chosen])
 
 
-class VentAreas(_Vent):
+class VentAreas(_TwoInputs):
     """Uniform within each of some weighted areas."""
 
     kind: Literal["areas"] = "areas"
-    areas: Annotated[tuple[Area, ...], Field(min_length=1, max_length=MAX_AREAS)]
+    areas: Annotated[tuple[VentArea, ...], Field(min_length=1, max_length=MAX_AREAS)]
 
     @model_validator(mode="after")
     def _has_weight(self) -> Self:
@@ -108,7 +108,7 @@ class VentAreas(_Vent):
         return "anywhere in one area" if count == 1 else f"in {count} weighted areas"
 
 
-class VentRaster(_Vent):
+class VentRaster(_TwoInputs):
     """Uniform within each cell of a raster, whose `weights` are rows from the north."""
 
     is_exact: ClassVar[bool] = True  # So that its many cells are not searched for doubts.

@@ -11,6 +11,7 @@ from emulation.ensemble.readers import results
 from emulation.ensemble.regrid import summed
 from emulation.errors import InputError
 from emulation.scenario.vent import MAX_RASTER_CELLS
+from emulation.words import to_figures
 
 _WEIGHT = Quantity("weight", "")
 
@@ -40,6 +41,6 @@ def vent_table(path: Path) -> dict[str, Any]:
         "west": float(west),
         "north": float(y[-1] + size / 2),
         "cell_size": float(size),
-        "weights": [[float(f"{w:.4g}") for w in row] for row in weights / weights.max()],
+        "weights": [[to_figures(w, 4) for w in row] for row in weights / weights.max()],
         **({"crs": source.crs.to_string()} if source.crs else {}),
     }

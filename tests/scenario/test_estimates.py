@@ -13,7 +13,7 @@ from emulation import InputError, Scenario
 from emulation.hazard.provenance import provenance
 from emulation.scenario.estimates import Uncertain, doubts
 from emulation.scenario.outlook import Outlook
-from tests.support import uncertain
+from tests.support import expected_flows, uncertain
 
 WHOLE = """
 [volume]
@@ -70,7 +70,7 @@ def test_a_whole_file_reads_and_writes():
 
 def test_an_alternative_keeps_the_period_and_carries_the_rate_with_its_doubt(small):
     pause, larger = Scenario.from_toml(WHOLE).completed(small).views
-    assert (pause.expected_flows, list(pause.kinds_of_event)) == (
+    assert (expected_flows(pause), list(pause.kinds_of_event)) == (
         2,
         ["Main flows", "Large collapse"],
     )

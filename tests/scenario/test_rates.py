@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emulation import InputError, Scenario, hazard
+from tests.support import expected_flows
 
 FIXED = {"kind": "fixed", "value": 1e7}
 
@@ -54,16 +55,16 @@ def test_it_comes_back_with_its_flows(paper, volumes):
 
 def test_it_outlasts_other_changes_and_yields_to_a_new_one(small, own):
     same = own.replace(time={"years": 5}, h_crit=3, direction={"kind": "fixed", "value": 9})
-    assert (same.completed(small).expected_flows, same.time.note) == (10, "mine")
+    assert (expected_flows(same.completed(small)), same.time.note) == (10, "mine")
     new = own.replace(volume=FIXED).replace(time={"years": 1, "flows_per_year": 0.1})
-    assert (new.completed(small).expected_flows, new.time.note) == (0.1, None)
+    assert (expected_flows(new.completed(small)), new.time.note) == (0.1, None)
 
 
 def test_one_with_no_volume_is_for_the_default_flows(small):
     bare = Scenario.from_toml("[time]\nyears = 1\nflows_per_year = 2")
-    assert bare.completed(small).expected_flows == 2
+    assert expected_flows(bare.completed(small)) == 2
     rarer = bare.replace(volume=pareto(5e5)).completed(small)
-    assert rarer.expected_flows == pytest.approx(2 * 0.1**0.64)
+    assert expected_flows(rarer) == pytest.approx(2 * 0.1**0.64)
 
 
 def test_a_narrower_range_of_a_log_uniform(own):

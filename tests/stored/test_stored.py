@@ -17,6 +17,7 @@ from emulation.ensemble.quantity import Quantity
 from emulation.grid.methods import EMULATORS
 from emulation.grid.tasks import Compute
 from emulation.grid.version1 import StoredKernels
+from tests.support import expected_flows
 
 V1, V2 = (Path(__file__).with_name(name) for name in ("v1", "v2"))
 
@@ -106,7 +107,7 @@ def test_a_version_1_export_makes_its_map_again(ghaut, name, title, variable):
 def test_version_1_scenario():
     scenario = Scenario.open(V1 / "scenario.toml")
     assert (scenario.h_crit, scenario.volume.maximum, scenario.direction.end) == (0.5, 5e8, 20)
-    assert (scenario.friction.floor, scenario.expected_flows) == (5, 1)
+    assert (scenario.friction.floor, expected_flows(scenario)) == (5, 1)
 
 
 def test_what_a_version_1_import_said_in_words_reaches_the_map():

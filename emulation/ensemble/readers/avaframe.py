@@ -20,7 +20,7 @@ def wrote(paths: list[Path]) -> bool:
 
 
 def unit_of(path: Path) -> str:
-    """That in which AvaFrame writes such a file."""
+    """The unit in which AvaFrame writes such a file."""
     return (_held(path) or Quantity()).unit
 
 

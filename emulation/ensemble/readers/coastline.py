@@ -10,12 +10,13 @@ from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
 from emulation.ensemble.readers import vector
+from emulation.ensemble.zones import single_parts
 from emulation.errors import InputError
 
 _MOST_SHAPES = 5_000_000
 
 
-def _near_the_grid(layer: vector.Layer, grid: Grid) -> Array:
+def _near_the_grid(layer: vector.VectorLayer, grid: Grid) -> Array:
     """In the grid's coordinates, and cut off well beyond it."""
     crs = layer.crs_for(grid)
     shapes = layer.shapes
@@ -35,8 +36,8 @@ def _near_the_grid(layer: vector.Layer, grid: Grid) -> Array:
 def read_coastline(path: files.PathLike, grid: Grid) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
     """Outlines of land, from its polygons; and open shorelines, from its lines."""
     layers = [_near_the_grid(layer, grid) for layer in vector.layers(Path(path), _MOST_SHAPES)]
-    parts = shapely.get_parts(shapely.get_parts(np.concatenate([*layers, []])))
-    parts = parts[shapely.intersects(shapely.envelope(parts), shapely.box(*grid.bounds))]
+    parts = single_parts(np.concatenate([*layers, []]))
+    parts = parts[shapely.intersects(shapely.envelope(parts), grid.outline)]
     land = [part.exterior for part in parts if isinstance(part, shapely.Polygon)]
     shores = [part for part in parts if isinstance(part, shapely.LineString)]
     if not (land or shores):

@@ -12,15 +12,20 @@ NAMES = (
     r"name_\w+|nom(?:bre|e)?|title", "label", "id",
 )  # fmt: skip
 _OF = r"(?:(?:n|no|num|number|total)_(?:of_)?)?"
-PEOPLE = (
+PEOPLE_HEADING = (
     rf"{_OF}(?:pop(?:ulation)?|people|persons|residents|inhabitants|occupants)"
     r"(?:_?\d+|_(?:count|total|est|estimate|max))*"
 )
 
 
+def is_named(pattern: str, heading: str) -> bool:
+    """Whether a heading, once normalised, matches a regular expression."""
+    return bool(re.fullmatch(pattern, normalise(heading)))
+
+
 def named(headings: Sequence[str], pattern: str) -> list[int]:
-    """The columns whose heading, once tidied, is of a pattern."""
-    return [i for i, heading in enumerate(headings) if re.fullmatch(pattern, normalise(heading))]
+    """The positions of the headings that match."""
+    return [i for i, heading in enumerate(headings) if is_named(pattern, heading)]
 
 
 def tidy_text(text: str) -> str:
@@ -30,7 +35,7 @@ def tidy_text(text: str) -> str:
 
 
 def tidy_name(text: str) -> str:
-    """Raises ValueError with the cause."""
+    """`tidy_text`, of a length that suits a name. Raises ValueError with the cause."""
     name = tidy_text(text)
     if not 0 < len(name) <= MAX_NAME:
         raise ValueError(f"needs 1 to {MAX_NAME} characters")

@@ -42,9 +42,8 @@ def _angle(text: str) -> tuple[float, str]:
     if any(part % 1 for part in parts[:-1]) or any(part >= 60 for part in parts[1:]):
         raise ValueError("is not in degrees, minutes and seconds")
     size = sum(part / 60**i for i, part in enumerate(parts))
-    return -size if match["sign"] == "-" else size, (
-        match["before"] or match["after"] or ""
-    ).upper()
+    letter = match["before"] or match["after"] or ""
+    return -size if match["sign"] == "-" else size, letter.upper()
 
 
 def _toward(value: float, letter: str) -> float:
@@ -88,7 +87,7 @@ def parse_point(grid: Grid, text: str) -> tuple[float, float]:
     if {one, other} <= {"N", "S"} or {one, other} <= {"E", "W"}:
         raise InputError(f"{text[:60]!r} needs one of N and S, and one of E and W.")
     angles = max(abs(first), abs(second)) <= 360 and (grid.crs or "°" in text)
-    east_first = one in ("E", "W") or other in ("N", "S") if one or other else not angles
+    east_first = (one in ("E", "W") or other in ("N", "S")) if one or other else not angles
     pair = _toward(first, one), _toward(second, other)
     east, north = pair if east_first else pair[::-1]
     if not angles:

@@ -98,7 +98,7 @@ class Folder:
 
     @property
     def names(self) -> list[str]:
-        """In which the runs' ids are looked for."""
+        """The results' names, in which the runs' ids are looked for."""
         return list(self.sources)
 
     def read(self, name: str) -> Raster:

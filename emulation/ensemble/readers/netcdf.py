@@ -29,7 +29,7 @@ _MOST_RUNS_A_CHUNK = 100
 
 
 def output_variable(data: xr.Dataset) -> xr.DataArray:
-    """The one over (run, y, x), once its size is known to be within the limits."""
+    """The variable over (run, y, x), still unread, if its size is within the limits."""
     names = [str(name) for name, each in data.items() if set(each.dims) == {"run", "y", "x"}]
     if not names:
         raise InputError("This is not an ensemble: it has no variable over (run, y, x).")
@@ -53,7 +53,7 @@ def _crs(data: xr.Dataset, variable: xr.DataArray) -> pyproj.CRS | None:
 
 
 def read_grid(data: xr.Dataset, variable: xr.DataArray) -> Grid:
-    """In metres."""
+    """The output variable's grid, in metres and rising."""
 
     def axis(name: str) -> Array:
         values = np.sort(data[name].to_numpy().astype(float))
@@ -119,7 +119,8 @@ def read_design(data: xr.Dataset) -> Design:
         words = " ".join(map(str, each.attrs.values()))
         if about_input(name).compass and stated_convention(words)[0] == FROM_EAST:
             values[name] = as_bearings(values[name])
-            ranges |= {name: 90 - ranges[name][::-1]} if name in ranges else {}
+            if name in ranges:
+                ranges[name] = 90 - ranges[name][::-1]
     return Design(
         values,
         {name: (float(low), float(high)) for name, (low, high) in ranges.items()},

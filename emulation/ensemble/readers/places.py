@@ -10,7 +10,7 @@ import numpy as np
 from emulation.arrays import Array
 from emulation.ensemble import units
 from emulation.ensemble.geometry import Grid, Place
-from emulation.ensemble.readers.columns import NAMES, PEOPLE, named, tidy_name
+from emulation.ensemble.readers.columns import NAMES, PEOPLE_HEADING, named, tidy_name
 from emulation.ensemble.readers.coordinates import degrees, parse_point, project
 from emulation.ensemble.readers.tables import Table, normalise
 from emulation.errors import InputError
@@ -25,6 +25,10 @@ _LONGITUDE = rf"(?:decimal_?)?(?:lon(?:g(?:itude?)?)?|lng){_AFTER}|deg(?:rees)?_
 _X = r"(?:utm_?)?(?:x|e|east|easting)(?:_utm)?(?:_k?m|_ft)?"
 _Y = r"(?:utm_?)?(?:y|n|north|northing)(?:_utm)?(?:_k?m|_ft)?"
 _BOTH = r"coord(?:inate)?s?|position|lat(?:itude)?_?lon(?:g(?:itude)?)?"
+
+
+def _no_position(name: str) -> InputError:
+    return InputError(f"{name} needs columns latitude and longitude, or x and y.")
 
 
 def _plain(heading: str) -> str:
@@ -55,7 +59,7 @@ def _position_columns(table: Table, grid: Grid) -> tuple[str, list[int]]:
         columns = [found for each in forms[form] if (found := _find(table, each)) is not None]
         if len(columns) == len(forms[form]):
             return form, columns
-    raise InputError(f"{table.name} needs columns latitude and longitude, or x and y.")
+    raise _no_position(table.name)
 
 
 def _positions(table: Table, grid: Grid, form: str, columns: list[int]) -> Sequence[Array]:
@@ -107,13 +111,13 @@ class Points:
     def read(
         cls, content: bytes, name: str, grid: Grid, encoding: str | None, most: int, what: str
     ) -> Points:
-        """In the grid's coordinates. More than `most` of `what` the rows are is refused."""
+        """In the grid's coordinates. Over `most` rows are refused; `what` is the word for them."""
         position = re.compile("|".join([_LATITUDE, _LONGITUDE, _X, _Y, _BOTH]))
         table = Table.read(
             content, name, lambda heading: bool(position.fullmatch(_plain(heading))), encoding
         )
         if table is None:
-            raise InputError(f"{name} needs columns latitude and longitude, or x and y.")
+            raise _no_position(name)
         if len(table.rows) > most:
             raise InputError(f"{name} has {len(table.rows):,} {what}; the limit is {most:,}.")
         form, columns = _position_columns(table, grid)
@@ -130,7 +134,7 @@ class Points:
 
 def _populations(table: Table) -> list[float | None]:
     """None where a place has none."""
-    found = named(table.header, PEOPLE)
+    found = named(table.header, PEOPLE_HEADING)
     if len(found) != 1:
         return [None] * len(table.rows)
     given = [bool(re.search(r"\d", text)) for text in table.text(found[0])]
@@ -149,6 +153,6 @@ def read_places(
     names = _names(table, points.columns)
     places = map(Place, names, x, y, _label_only(table), _populations(table), strict=True)
     notes = [points.note]
-    if len(named(table.header, PEOPLE)) > 1:
+    if len(named(table.header, PEOPLE_HEADING)) > 1:
         notes.append(f"{name} has several columns of people, so none is used. Keep one.")
     return tuple(dict.fromkeys(places)), " ".join(filter(None, notes))

@@ -25,13 +25,13 @@ class Raster:
 
 
 def centres(start: float, step: float, count: int) -> Array:
-    """Of the cells along an axis, from its first edge."""
+    """The centres of `count` cells along an axis, whose first edge is at `start`."""
     # TITAN2D writes edges such as 1856459.999999.
     return (start + step * (np.arange(count) + 0.5)).round(4 if abs(step) > 0.1 else 12)
 
 
 def numbers(text: str, rows: int, columns: int) -> Array:
-    """From the body of a text grid. A word among them is an error, where GDAL would read a zero."""
+    """(rows, columns), from a text grid's body. A word is an error: GDAL would read it as zero."""
     values = np.array(text.split(), np.float32)
     if values.size != rows * columns:
         raise InputError(

@@ -90,7 +90,7 @@ class Table:
 
     @classmethod
     def of_attributes(cls, name: str, table: pd.DataFrame) -> Table:
-        """A vector file's, so that they are read by the same rules."""
+        """From a vector file's attributes, so that they are read by the same rules."""
         cells = [list(map(_cell, table[column].astype(object))) for column in table]
         rows = [[column[row] for column in cells] for row in range(len(table))]
         return cls(name, list(map(str, table)), rows, list(range(1, len(rows) + 1)), None, "shape")
@@ -196,11 +196,11 @@ class Table:
         return values
 
     def numbers(self, column: int, *, small: bool = False) -> Array:
-        """A `small` one, such as an angle, has no thousands, so "12,125" is not ambiguous."""
+        """A column's numbers. In a `small` one, such as of angles, "12,125" has no thousands."""
         return np.array(self.parsed(column, partial(self._number, small=small)))
 
     def counts(self, column: int) -> Array:
-        """Of people or things."""
+        """A column's counts of people or things, which cannot be negative."""
 
         def count(text: str) -> float:
             if (value := self._number(text, small=False)) < 0:
@@ -210,7 +210,7 @@ class Table:
         return np.array(self.parsed(column, count))
 
     def shares(self, column: int) -> Array:
-        """From 0 to 1. They are per cent if the heading or the cell says so."""
+        """A column's shares, from 0 to 1. It is in per cent where its heading or a cell says so."""
         all_percent = bool(re.search(r"%|per_?cent|(?<![a-z])pct", self.header[column].casefold()))
 
         def share(text: str) -> float:

@@ -26,7 +26,7 @@ _STRAIGHT_DEGREES = 0.02  # An edge this long is as good as straight in any proj
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class VectorLayer:
     """A shape for each row of `table`, or None. `crs` is as the file states it, if it does."""
 
     path: Path
@@ -35,7 +35,7 @@ class Layer:
     crs: str | None
 
     def crs_for(self, grid: Grid) -> pyproj.CRS | None:
-        """That of its coordinates; or None if they are to be taken as the grid's own."""
+        """The CRS of its coordinates; or None if they are to be taken as the grid's own."""
         points = shapely.get_coordinates(self.shapes)
         if not np.isfinite(points).all():
             raise InputError(f"{self.path} has a coordinate that is not a number.")
@@ -71,7 +71,7 @@ class Layer:
 
 
 def off_the_grid(path: files.PathLike, grid: Grid) -> InputError:
-    """For a file of which nothing is on the grid, which is nearly always a fault of its CRS."""
+    """The error for a file with nothing on the grid, which is nearly always a fault of its CRS."""
     remedy = "Check its CRS: a shapefile needs its .prj, and longitude comes before latitude."
     if grid.crs is None:
         remedy = "This ensemble has no CRS, so the file must be in the grid's own metres."
@@ -98,8 +98,8 @@ def _sources(path: Path) -> list[Any]:
         return [f"/vsizip/{{{path.resolve()}}}/{name}" for name in members(archive, path)]
 
 
-def layers(path: Path, most: int, what: str = "shapes") -> Iterator[Layer]:
-    """Those that have shapes. More than `most` in all are refused before they are read."""
+def layers(path: Path, most: int, what: str = "shapes") -> Iterator[VectorLayer]:
+    """A file's layers that have shapes. Reading stops, with a refusal, after `most` shapes."""
     files.check_readable(path, MAX_BYTES)
     left = most
     try:
@@ -115,7 +115,7 @@ def layers(path: Path, most: int, what: str = "shapes") -> Iterator[Layer]:
                         dict(zip(about["fields"], columns, strict=True)), range(len(found))
                     )
                     shapes = shapely.from_wkb(found, on_invalid="fix")
-                    yield Layer(path, shapes, table, about["crs"])
+                    yield VectorLayer(path, shapes, table, about["crs"])
     except (RuntimeError, UnicodeError, zipfile.BadZipFile, shapely.errors.ShapelyError) as error:
         lone = " A .shp needs its .shx and .dbf beside it." if path.suffix.lower() == ".shp" else ""
         raise InputError(

@@ -11,13 +11,13 @@ from emulation import files
 from emulation.arrays import Array
 from emulation.ensemble.geometry import Grid
 from emulation.ensemble.readers import columns, vector
-from emulation.ensemble.zones import KINDS, MAX_NAME, MAX_ZONES, Zone
+from emulation.ensemble.zones import KINDS, MAX_NAME, MAX_ZONES, Zone, single_parts
 from emulation.errors import InputError
 from emulation.words import some
 
 MAX_SHAPES = 20_000
 MAX_CORNERS = 1_000_000
-_MAX_NOTE = 200
+MAX_NOTE = 200
 
 
 def _texts(column: pd.Series) -> list[str]:
@@ -30,7 +30,7 @@ def _texts(column: pd.Series) -> list[str]:
 
 
 def names_in(table: pd.DataFrame, patterns: Sequence[str] = columns.NAMES) -> list[str]:
-    """Each row's, from the likeliest column that has any. It is empty where there is none."""
+    """Each row's name, from the likeliest column that has any. It is empty if there is none."""
     headings = list(map(str, table))
     likely = [i for pattern in patterns for i in columns.named(headings, pattern)]
     return next(filter(any, (_texts(table.iloc[:, i]) for i in likely)), [""] * len(table))
@@ -55,12 +55,12 @@ def zones_of(shapes: Array, names: Sequence[str], notes: Sequence[str]) -> tuple
     if long := [name for name in groups if len(name) > MAX_NAME]:
         raise InputError(f"The name {long[0][:40]!r}… is over {MAX_NAME} characters long.")
     return tuple(
-        Zone.of(name, shapely.union_all(shapes[rows]), notes[rows[0]][:_MAX_NOTE])
+        Zone.of(name, shapely.union_all(shapes[rows]), notes[rows[0]][:MAX_NOTE])
         for name, rows in groups.items()
     )
 
 
-def _placed(path: files.PathLike, grid: Grid) -> tuple[list[vector.Layer], Array]:
+def _placed(path: files.PathLike, grid: Grid) -> tuple[list[vector.VectorLayer], Array]:
     """A file's layers, and all their shapes in the grid's coordinates."""
     layers = list(vector.layers(Path(path), MAX_SHAPES))
     corners = sum(shapely.get_num_coordinates(layer.shapes).sum() for layer in layers)
@@ -69,7 +69,7 @@ def _placed(path: files.PathLike, grid: Grid) -> tuple[list[vector.Layer], Array
     shapes = np.concatenate([[], *(layer.on(grid) for layer in layers)])
     if not shapely.get_num_coordinates(shapes).any():
         raise InputError(f"{path} has no polygon or line, or all of them are empty.")
-    if not shapely.intersects(shapes, shapely.box(*grid.bounds)).any():
+    if not shapely.intersects(shapes, grid.outline).any():
         raise vector.off_the_grid(path, grid)
     return layers, shapes
 
@@ -79,7 +79,7 @@ def read_deposit(path: files.PathLike, grid: Grid) -> Zone:
     layers, shapes = _placed(path, grid)
     if len(empty := np.flatnonzero(shapely.get_num_coordinates(shapes) == 0)):
         raise InputError(f"{path}: shape {empty[0] + 1} is empty or damaged. Mend or remove it.")
-    parts = shapely.get_parts(shapely.get_parts(shapes))
+    parts = single_parts(shapes)
     dimensions = shapely.get_dimensions(parts)
     outline = shapely.union_all(parts[dimensions == 2])
     if outline.is_empty:
@@ -87,11 +87,11 @@ def read_deposit(path: files.PathLike, grid: Grid) -> Zone:
     if outline.is_empty:
         raise InputError(f"{path} has no polygon, and no line that closes on itself.")
     note = " ".join(filter(None, dict.fromkeys(layer.assumption(grid) for layer in layers)))
-    return Zone.of(columns.tidy_text(Path(path).stem)[:40] or "deposit", outline, note[:_MAX_NOTE])
+    return Zone.of(columns.tidy_text(Path(path).stem)[:40] or "deposit", outline, note[:MAX_NOTE])
 
 
 def read_zones(path: files.PathLike, grid: Grid) -> tuple[tuple[Zone, ...], str]:
-    """Those of all a file's layers, in the grid's coordinates; and what its owner should know."""
+    """The zones of all a file's layers, in the grid's coordinates; and what was assumed or lost."""
     layers, shapes = _placed(path, grid)
     names = np.array([name for layer in layers for name in _any_names(layer.table)], object)
     notes = np.array([note for layer in layers for note in names_in(layer.table, ["note"])], object)
