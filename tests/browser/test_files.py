@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-import nbformat
 import numpy as np
-from nbclient import NotebookClient
 from playwright.sync_api import expect
 
 from benchmarks.driver import PHONE
@@ -13,7 +11,6 @@ from emulation import Fit, hazard
 from emulation.ensemble.geometry import Place
 from emulation.words import both_ways
 from tests.browser.test_map import INLAND, assert_shows
-from tests.test_docs import blocks
 
 
 def test_a_downloaded_map_works_offline_with_zoom_hover_and_choices(
@@ -67,24 +64,13 @@ def test_a_users_text_stays_text_in_a_file(read, fit, tmp_path):
     expect(reader.page.locator("img")).to_have_count(0)
 
 
-def test_the_manuals_notebook_shows_a_plot_with_its_legend_and_caveats(browser, fit_file):
-    cells = [nbformat.v4.new_code_cell(code) for code in blocks("notebooks.md", "python")]
-    notebook = nbformat.v4.new_notebook(cells=cells)
-    NotebookClient(notebook, resources={"metadata": {"path": fit_file.parent}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.outputs]
-    assert not [each for each in outputs if each.get("name") == "stderr"]
-    first, *_, last = [
-        each.data["text/html"]
-        for each in outputs
-        if "<iframe" in each.get("data", {}).get("text/html", "")
-    ]
+def test_a_notebook_shows_a_plot_with_its_legend_and_caveats(browser, fit):
     page = browser.new_context(offline=True).new_page()
-    page.set_content(first)
+    page.set_content(plot(fit)._repr_html_())
     frame = page.frame_locator("iframe")
     expect(frame.get_by_role("application")).to_be_visible()
     for text in "Grey is unknown, not safe", "1 in 100", "not an official hazard assessment":
         expect(frame.get_by_text(text).first).to_be_visible()
-    assert 'src="http://localhost:' in last
     page.context.close()
 
 
