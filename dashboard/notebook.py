@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 from typing import Any
 
 from dashboard import products
-from dashboard import terrain as terrains
 from dashboard.export.result import Result
 from dashboard.plots.scenery import Scenery
 from dashboard.products.subjects import Subjects
+from dashboard.terrain import relief_for
 from emulation import Ensemble, Fit, Scenario, Zone, files
 from emulation.ensemble.geometry import Place
 from emulation.hazard.locating import Site, find_site
@@ -52,7 +51,7 @@ def plot(
     if vulnerability:
         options["vulnerability"] = vulnerability.points
     chosen = subjects.product(products.named(product), ensemble, options, "`{}`".format)
-    relief = terrains.chosen(ensemble, Path(dem) if dem else None, terrain)
+    relief = relief_for(ensemble, dem, terrain)
     scenery = Scenery(ensemble, tuple(places), relief, labels, subjects.drawn(ensemble))
     return Result.of(chosen, fit, scenario or Scenario.default(ensemble), scenery)
 
@@ -71,7 +70,7 @@ def report(
     terrain: bool = False,
 ) -> Report:
     """On some scenarios, by their names; or else on the default. It has `save(path)`."""
-    relief = terrains.chosen(fit.ensemble, Path(dem) if dem else None, terrain)
+    relief = relief_for(fit.ensemble, dem, terrain)
     subjects = Subjects(None, places, zones, exposure)
     scenery = Scenery(fit.ensemble, tuple(places), relief)
     return Report.of(fit, scenarios, method, subjects, scenery, title, test_runs)
@@ -113,8 +112,7 @@ def explore(
     Where the browser is on another machine, give a `port`, and the `proxy` URL that leads to it.
     """
     listening = server.Listening.at("127.0.0.1", port, [proxy] if proxy else [])
-    relief = terrains.chosen(fit.ensemble, Path(dem) if dem else None, False)
-    workspace = Workspace.of(fit, scenario, relief, None)
+    workspace = Workspace.of(fit, scenario, relief_for(fit.ensemble, dem), None)
     started = Future[Any]()
 
     def run() -> None:

@@ -96,5 +96,6 @@ class Jobs:
                 job.finished = True
                 if isinstance(job.error, CancelledError):
                     del self._jobs[key]
-                for old in [old for old, each in self._jobs.items() if each.finished][:-_KEPT]:
+                oldest_first = [old for old, each in self._jobs.items() if each.finished]
+                for old in oldest_first[:-_KEPT]:
                     del self._jobs[old]

@@ -17,7 +17,9 @@ from emulation.grid.methods import METHODS
 from emulation.scenario.section import validated
 lazy from dashboard.export.report import Report
 
-_ALONE, _PINNED, _PRESETS = "alone", "pinned", "presets"
+_ALONE = "alone"
+_PINNED = "pinned"
+_PRESETS = "presets"
 _CHOICES = {
     _ALONE: "This scenario",
     _PINNED: "This and the pinned",
@@ -32,7 +34,7 @@ def _scenarios(workspace: Workspace, settings: Settings, wanted: str) -> dict[st
     if wanted == _PINNED:
         others = {"Pinned": validated(Scenario, settings.options[Change.name]["pinned"])}
     alike = (name for name, each in workspace.presets.items() if each.completed(ensemble) == ours)
-    return {**{next(alike, "As set on the page"): ours}, **others}
+    return {next(alike, "As set on the page"): ours, **others}
 
 
 def _subjects(workspace: Workspace, settings: Settings, scenarios: list[Scenario]) -> Subjects:
@@ -54,10 +56,13 @@ def report_controls(workspace: Workspace, downloads: Downloads) -> list[Any]:
         workspace.require_fit(method, downloads.store)
         scenarios = _scenarios(workspace, settings, wanted.value)
         subjects = _subjects(workspace, settings, list(scenarios.values()))
-        scenery = replace(workspace.scenery(settings), zones=())
+        scenery = workspace.scenery(settings)
         runs = workspace.held_out if workspace.test_runs else None
         found = Report.of(workspace.fit, scenarios, method, subjects, scenery, test_runs=runs)
         return File(f"ghaut-report.{suffix}", found.render(suffix), found.font_advice())
 
-    formats = REPORT_FORMATS.items()
-    return [wanted, *(downloads.button(f"Report ({n})", partial(report, s)) for s, n in formats)]
+    buttons = [
+        downloads.button(f"Report ({name})", partial(report, suffix))
+        for suffix, name in REPORT_FORMATS.items()
+    ]
+    return [wanted, *buttons]

@@ -1,5 +1,6 @@
 """What one visitor's settings are about: a site, zones, and who is exposed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -10,6 +11,7 @@ from dashboard.products.subjects import Subjects
 from emulation import Ensemble, InputError, Zone
 from emulation.ensemble.geometry import Grid, Place, merged
 from emulation.ensemble.zones import combined
+from emulation.hazard.entering import chosen_zones
 from emulation.risk import Exposure, read_exposure
 
 _example = lru_cache(maxsize=4)(Exposure.example)
@@ -39,24 +41,25 @@ class Chosen:
     served: Exposure | None
     settings: Settings
 
-    @cached_property
-    def _listed(self) -> tuple[Zone, ...]:
+    def _with_added(self, parts: Sequence[Zone] = ()) -> tuple[Zone, ...]:
+        """The visitor's zones, after an exposure's `parts` or else the ensemble's, if wanted."""
         added = self.settings.zones
-        own = self.ensemble.landmarks.zones if self.settings.own_zones or not added else ()
-        return combined(own, added)
+        if added and not self.settings.own_zones:
+            return combined((), added)
+        return combined(chosen_zones(self.ensemble, parts), added)
 
     @cached_property
     def exposure(self) -> Exposure | InputError | None:
         """Or why it cannot be read. With no other, it is the places' populations, if any."""
-        wanted, ensemble = self.settings.exposure, self.ensemble
+        wanted = self.settings.exposure
+        ensemble = self.ensemble
         if isinstance(wanted, Uploaded):
             return _uploaded(wanted, ensemble.grid)
         if wanted is None:
-            return self.served or _of_places(
-                merged(ensemble.landmarks.places, self.settings.places)
-            )
+            places = merged(ensemble.landmarks.places, self.settings.places)
+            return self.served or _of_places(places)
         try:
-            return _example(self._listed, ensemble.grid)
+            return _example(self._with_added(), ensemble.grid)
         except InputError as error:
             return error
 
@@ -64,16 +67,14 @@ class Chosen:
     def zones(self) -> tuple[Zone, ...]:
         """For risk, an exposure's own named parts stand in for the ensemble's zones."""
         exposure = self.exposure if self.settings.model.yearly else None
-        if isinstance(exposure, Exposure) and exposure.zones:
-            return combined(exposure.zones, self.settings.zones)
-        return self._listed
+        return self._with_added(exposure.zones if isinstance(exposure, Exposure) else ())
 
     @property
     def drawn(self) -> tuple[Zone, ...]:
         """The outlines that the view's map shows."""
         settings = self.settings
-        if deposit := settings.values.get("deposit"):
-            return (Zone(**deposit),)
+        if outlines := settings.model.outlines(settings.values):
+            return outlines
         return self.zones if settings.view == ZONES or settings.model.yearly else ()
 
     @property

@@ -35,16 +35,8 @@ class ValidationOptions(Options):
         return Needs(period=False, flows=False)
 
 
-class ExampleOptions(Options):
-    """Which of the papers' examples is shown. With no `design`, it has the published one."""
-
-    name = "methods"
-    group = "How sure"
-    title = "Methods"
-
-    example: Literal["2020", "2019"] = "2020"
-    emulator: str = ""
-    design: Annotated[tuple[Number, ...], Field(max_length=MAX_EXAMPLE_POINTS)] | None = None
+class _WithoutScenario(Options):
+    """Of a tab that uses none of the scenario, and makes its own controls."""
 
     @classmethod
     def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
@@ -55,7 +47,19 @@ class ExampleOptions(Options):
         return dict(cls())
 
 
-class CatalogueOptions(Options):
+class ExampleOptions(_WithoutScenario):
+    """Which of the papers' examples is shown. With no `design`, it has the published one."""
+
+    name = "methods"
+    group = "How sure"
+    title = "Methods"
+
+    example: Literal["2020", "2019"] = "2020"
+    emulator: str = ""
+    design: Annotated[tuple[Number, ...], Field(max_length=MAX_EXAMPLE_POINTS)] | None = None
+
+
+class CatalogueOptions(_WithoutScenario):
     """A file of observed flows, how to read it, and which of them count."""
 
     name = "catalogue"
@@ -69,14 +73,6 @@ class CatalogueOptions(Options):
     order: Order | None = None
     volume_unit: Literal["m3", "million-m3", "km3", "log10"] | None = None
     angles: Literal["bearing", "ccw-from-east"] | None = None
-
-    @classmethod
-    def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
-        return Needs(h_crit=False, period=False, flows=False)
-
-    @classmethod
-    def opening(cls, ensemble: Ensemble, scenario: Scenario, method: str) -> dict[str, Any]:
-        return dict(cls())
 
 
 @dataclass(frozen=True)

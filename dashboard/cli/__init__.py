@@ -1,4 +1,4 @@
-"""The `ghaut` command. `commands` has its options; other modules load only when they are run."""
+"""The `ghaut` command. Heavy libraries are `lazy` imports, so that `--help` comes at once."""
 
 from dashboard.cli.commands import main
 

@@ -1,192 +1,175 @@
-"""`ghaut catalogue`, `ghaut hindcast`, `ghaut sensitivity` and `ghaut report`."""
+"""`ghaut catalogue`, `ghaut hindcast` and `ghaut sensitivity`."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-import xarray as xr
+from typer import Argument, Option
+lazy import xarray as xr
 
-from dashboard.cli.terminal import ExposureFile, pairs, progress, say
-from emulation import (
-    Catalogue,
-    Ensemble,
-    Fit,
-    InputError,
-    Recurrence,
-    Scenario,
-    bundled,
-    files,
-    hazard,
-    read_deposit,
-)
-from emulation.ensemble.design_table import Conventions
-from emulation.ensemble.readers.dates import Order
-from emulation.scenario.section import validated
-from emulation.words import listed
+from dashboard.cli import arguments as arg
+from emulation.errors import InputError
 lazy from dashboard import products
-lazy from dashboard.cli.assumed import Assumed
-lazy from dashboard.cli.mapping import Dressing, Named, describe, finish
-lazy from dashboard.export.catalogue import figure
-lazy from dashboard.export.formats import (
-    CATEGORY_FORMATS,
-    CHART_FORMATS,
-    FIGURES,
-    REPORT_FORMATS,
-    format_of,
-)
-lazy from dashboard.export.report import Report
+lazy from dashboard.cli import reading, results, terminal
+lazy from dashboard.export.catalogue import catalogue_figure
+lazy from dashboard.export.formats import CATEGORY_FORMATS, CHART_FORMATS, FIGURES, format_of
 lazy from dashboard.export.result import Result
 lazy from dashboard.products.subjects import Subjects
+lazy from emulation import Catalogue, Recurrence, Scenario, files, hazard, read_deposit
+lazy from emulation.words import listed
 
-_KNOWN = "--input INPUT=VALUE"
+_DATE = "A date, a month or a year."
 
 
 def catalogue(
-    flows: Path,
-    output: Path,
-    plot: Path | None,
-    conventions: Conventions,
-    order: Order | None,
-    choices: tuple[str | None, str | None, float | None],
+    flows: Annotated[
+        Path, Argument(help="CSV, TSV or xlsx, with date, volume and optionally bearing.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", help="The scenario to write, as .toml.")],
+    start: Annotated[
+        str | None, Option("--from", help=f"{_DATE} Default: that of the first flow.")
+    ] = None,
+    end: Annotated[
+        str | None, Option("--to", help=f"{_DATE} Default: that of the last flow.")
+    ] = None,
+    complete_above: Annotated[
+        float | None,
+        Option(help="The volume in m³ from which the record is complete. Default: as suggested."),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(help="Write the charts to judge it by, as .png, .pdf or .svg.")
+    ] = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None, Option(help="How to read 03/04/1997.")
+    ] = None,
+    volume_unit: arg.VolumeUnit = None,
+    angles: arg.Angles = None,
+    angle_unit: arg.AngleUnit = None,
+    encoding: arg.Encoding = None,
 ) -> None:
-    """`choices` are the window's ends, and the volume from which the record is complete."""
+    """Turn a catalogue of flows into a scenario with uncertain numbers."""
     format_of(output, ["toml"])
-    suffix = plot and format_of(plot, FIGURES)
-    found = Recurrence.of(Catalogue.open(flows, conventions, order), *choices)
-    written = {output: found.scenario().to_toml().encode()}
-    if plot and suffix:
-        written[plot] = figure(found, suffix)
-    for path, content in written.items():
+    suffix = format_of(plot, FIGURES) if plot else ""
+    conventions = terminal.conventions(angles, volume_unit, angle_unit, None, None, encoding)
+    found = Recurrence.of(Catalogue.open(flows, conventions, dates), start, end, complete_above)
+    contents = {output: found.scenario().to_toml().encode()}
+    if plot:
+        contents[plot] = catalogue_figure(found, suffix)
+    for path, content in contents.items():
         files.write_bytes(path, content)
     print(*found.findings(), *found.warnings(), sep="\n")
-    print(f"Wrote {listed(list(written))}")
+    print(f"Wrote {listed(list(contents))}")
 
 
-def known_of(items: list[str]) -> dict[str, list[float]]:
-    """From items such as volume=6e6 or bearing=350:20."""
-    known = {}
-    for name, text in pairs(items, _KNOWN).items():
-        try:
-            known[name] = [float(end) for end in text.split(":", 1)]
-        except ValueError as error:
-            raise InputError(f"{name} must be a number, or LOW:HIGH; got {text!r}.") from error
-    return known
+def _hindcast_json(data: xr.Dataset) -> str:
+    def by_input(values: xr.DataArray) -> dict[str, Any]:
+        return dict(zip(data["input"].values.tolist(), values.values.tolist(), strict=True))
 
-
-def _as_json(data: xr.Dataset) -> str:
-    names, attrs = data["input"].values.tolist(), data.attrs
-
-    def by_input(values: Any) -> dict[str, Any]:
-        return dict(zip(names, values.values.tolist(), strict=True))
-
-    runs = [
-        {
+    def of_run(run: xr.Dataset) -> dict[str, Any]:
+        return {
             "run": run["run"].item(),
             "jaccard": run["run_jaccard"].item(),
             "inputs": by_input(run["run_inputs"]),
         }
-        for run in (data.isel(run=index) for index in range(data.sizes["run"]))
-    ]
+
+    attrs = data.attrs
+    areas = {key.removeprefix("area_"): attrs[key] for key in attrs if key.startswith("area_")}
     found = {
         "best": by_input(data["best"]),
         "jaccard": attrs["jaccard"],
         "ranges": by_input(data[["low", "high"]].to_dataarray().T),
-        "areas_m2": {
-            key.removeprefix("area_"): attrs[key] for key in attrs if key.startswith("area_")
-        },
-        "nearest_runs": runs,
-        **{
-            key: attrs[key]
-            for key in ("finding", "h_crit", "method", "assumptions", "limits", "comment")
-        },
+        "areas_m2": areas,
+        "nearest_runs": [of_run(data.isel(run=index)) for index in range(data.sizes["run"])],
     }
+    for key in "finding", "h_crit", "method", "assumptions", "limits", "comment":
+        found[key] = attrs[key]
     return json.dumps(found, indent=2)
 
 
 def hindcast(
-    source: Path | None,
-    deposit: Path,
-    output: Path | None,
-    options: dict[str, Any],
-    dressing: Dressing,
-    as_json: bool,
+    deposit: Annotated[
+        Path, Option(help="Its outline: GeoJSON, GeoPackage, a shapefile (zipped too) or KML.")
+    ],
+    source: arg.Source = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            help="The overlay, as .png, .pdf, .svg, .html, .tif or .nc; or as .toml, a scenario "
+            "of the flows that fit.",
+        ),
+    ] = None,
+    volume: Annotated[str | None, Option(help="If known: in m³, or as LOW:HIGH.")] = None,
+    bearing: Annotated[str | None, Option(help="If known: in degrees, or as LOW:HIGH.")] = None,
+    inputs: Annotated[
+        list[str] | None,
+        Option("--input", metavar="INPUT=VALUE", help="Any other, likewise. Can be repeated."),
+    ] = None,
+    h_crit: Annotated[
+        float | None, Option(help="The value at the deposit's edge. Default for depth: 0.1 m.")
+    ] = None,
+    method: arg.Method = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    dem: arg.Dem = None,
+    terrain: arg.Terrain = False,
 ) -> None:
-    """Print what fits; and write the overlay, or a scenario of the flows that fit."""
+    """Find the inputs whose flow is most like a real deposit."""
+    known = terminal.known(inputs, {"volume": volume, "bearing": bearing})
+    options = {"known": known, "edge": h_crit, "methods": [method] if method else []}
     suffix = format_of(output, [*CATEGORY_FORMATS, "toml"]) if output else ""
-    with progress() as compute:
-        fit = Fit.open(source or bundled.DEFAULT, compute)
-        ensemble, usual = fit.ensemble, Scenario.default(fit.ensemble)
+    with reading.fit(source) as fit:
+        ensemble = fit.ensemble
+        usual = Scenario.default(ensemble)
         outline = read_deposit(deposit, ensemble.grid)
-        product = validated(products.Hindcast, options | {"deposit": outline})
-        result = Result.of(product, fit, usual, dressing.scenery(fit, Subjects()))
+        product = Subjects().product(products.Hindcast, ensemble, options | {"deposit": outline})
+        result = Result.of(product, fit, usual, reading.scenery(fit, Subjects(), dem, terrain))
     if output and suffix == "toml":
         hazard.fitting_flows(ensemble, result.data, usual).save(output)
     elif output:
         files.write_bytes(output, result.render(suffix))
     if as_json:
-        print(_as_json(result.data))
-    else:
-        describe(result, output, suffix)
+        print(_hindcast_json(result.data))
+        return
+    results.describe(result)
+    if output:
+        results.announce(output, result.font_advice(suffix))
 
 
 def sensitivity(
-    source: Path | None,
-    output: Path,
-    assumed: Assumed,
-    options: dict[str, Any],
-    named: Named,
-    dressing: Dressing,
+    output: Annotated[
+        Path, Option("--output", "-o", help="Ending in .csv, .nc, .png, .pdf, .svg, .html or .tif.")
+    ],
+    source: arg.Source = None,
+    at: Annotated[str | None, Option(help="For one place, or at some coordinates.")] = None,
+    zone: Annotated[str | None, Option(help="For one zone, by its name.")] = None,
+    of: Annotated[
+        Literal["value", "hazard"] | None,
+        Option(help="Of a flow's value (default); or of whether it passes h_crit."),
+    ] = None,
+    scenario: arg.ScenarioFile = None,
+    h_crit: Annotated[float | None, Option(help="The threshold. It implies --of hazard.")] = None,
+    method: arg.Method = None,
+    places: arg.Places = None,
+    zones: arg.Zones = None,
+    encoding: arg.Encoding = None,
+    dem: arg.Dem = None,
+    terrain: arg.Terrain = False,
 ) -> None:
-    """Write the indices as a table; or else a site's chart, or the map of the leading input."""
-    has_site = named.at is not None or named.zone is not None
+    """Give each input's Sobol indices: over the whole map, or at a site."""
+    has_site = at is not None or zone is not None
     suffix = format_of(output, CHART_FORMATS if has_site else CHART_FORMATS | CATEGORY_FORMATS)
-    if assumed.h_crit is not None and options["of"] != "hazard":
+    if h_crit is not None and of == "value":
         raise InputError("--h-crit does not apply to the indices of a flow's value.")
-    with progress() as compute:
-        fit = Fit.open(source or bundled.DEFAULT, compute)
-        subjects = named.read(fit.ensemble)
-        kind = products.Sensitivity if has_site or suffix == "csv" else products.Leading
-        product = subjects.product(kind, fit.ensemble, options)
-        result = Result.of(
-            product, fit, assumed.read(fit.ensemble)[0], dressing.scenery(fit, subjects)
+    implied = "value" if h_crit is None else "hazard"
+    options = {"of": of or implied, "methods": [method] if method else []}
+    kind = products.Sensitivity if has_site or suffix == "csv" else products.Leading
+    with reading.fit(source) as fit:
+        ensemble = fit.ensemble
+        subjects = reading.subjects(
+            ensemble, places=places, zones=zones, at=at, zone=zone, encoding=encoding
         )
-    finish(output, result, suffix)
-
-
-def _by_name(ensemble: Ensemble, assumed: Sequence[Assumed]) -> dict[str, Scenario]:
-    """Each file's own name; or its path, if two have one name."""
-    default = next(iter(Scenario.presets(ensemble)))
-    stems = [each.path.stem if each.path else default for each in assumed]
-    names = stems if len(set(stems)) == len(stems) else [str(each.path) for each in assumed]
-    if len(set(names)) < len(names):
-        raise InputError("One scenario is given twice.")
-    return {name: each.read(ensemble)[0] for name, each in zip(names, assumed, strict=True)}
-
-
-def report(
-    source: Path | None,
-    output: Path,
-    assumed: Sequence[Assumed],
-    named: Named,
-    exposure: ExposureFile,
-    dressing: Dressing,
-    *,
-    method: str | None,
-    title: str | None,
-    test_runs: Path | None,
-) -> None:
-    """Write a report."""
-    suffix = format_of(output, REPORT_FORMATS)
-    with progress() as compute:
-        fit = Fit.open(source or bundled.DEFAULT, compute)
-        scenarios, subjects = _by_name(fit.ensemble, assumed), named.read(fit.ensemble)
-        subjects = replace(subjects, exposure=exposure.read(fit.ensemble, subjects.zones))
-        scenery = replace(dressing.scenery(fit, subjects), zones=())
-        runs = Ensemble.open(test_runs) if test_runs else None
-        found = Report.of(fit, scenarios, method, subjects, scenery, title, runs)
-        files.write_bytes(output, found.render(suffix))
-    print(f"Wrote {output}")
-    if advice := found.font_advice():
-        say(advice)
+        product = subjects.product(kind, ensemble, options)
+        assumed, _ = reading.scenario(ensemble, scenario, h_crit)
+        result = Result.of(product, fit, assumed, reading.scenery(fit, subjects, dem, terrain))
+    results.write(output, result, suffix)

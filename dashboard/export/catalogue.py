@@ -9,7 +9,7 @@ from dashboard.layers.caption import Caption
 from emulation import Recurrence
 
 
-def figure(found: Recurrence, suffix: str) -> bytes:
+def catalogue_figure(found: Recurrence, suffix: str) -> bytes:
     """As PNG, PDF or SVG."""
     name = Path(found.catalogue.name).name
     caption = Caption(

@@ -1,9 +1,9 @@
 """The thresholds and periods among which the reader of an HTML map can choose."""
 
+import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product as combinations
 from typing import Any
 
 from dashboard.layers.sheet import Sheet
@@ -14,7 +14,8 @@ from emulation.words import capitalised
 MAX_MAPS = 120
 _THRESHOLDS = (0.1, 0.5, 1, 2, 5)  # Times the ensemble's usual one.
 _YEARS = (1.0, 10.0, 50.0)
-_H_CRIT, _PERIOD = "h_crit", "years"
+_H_CRIT = "h_crit"
+_PERIOD = "years"
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,13 @@ def _thresholds(ensemble: Ensemble, scenario: Scenario, offered: Sequence[float]
 
 def _periods(ensemble: Ensemble, scenario: Scenario, offered: Sequence[float]) -> Menu:
     """With no rate, there is only the chance per flow. To ask for periods is then an error."""
-    timed = [scenario.replace(time={"years": years}).completed(ensemble) for years in offered]
+
+    def within(periods: Sequence[float]) -> list[Scenario]:
+        return [scenario.replace(time={"years": years}).completed(ensemble) for years in periods]
+
+    timed = within(offered)
     with suppress(InputError):
-        timed = timed or [scenario.replace(time={"years": y}).completed(ensemble) for y in _YEARS]
+        timed = timed or within(_YEARS)
     every = [scenario.replace(time={"years": None}), scenario, *timed]
     every.sort(key=lambda each: each.time.years or 0)
     values = {capitalised(each.describe_period()): each.time.years for each in every}
@@ -59,7 +64,8 @@ def _periods(ensemble: Ensemble, scenario: Scenario, offered: Sequence[float]) -
 
 
 def _menus(product: MapProduct, ensemble: Ensemble, scenario: Scenario, offer: Offer) -> list[Menu]:
-    needs, menus = product.needs(ensemble, dict(product)), []
+    needs = product.needs(ensemble, dict(product))
+    menus = []
     for key, (label, usual, words) in product.offered.items():
         own = getattr(product, key)
         menus.append(Menu(label, key, {words(each): each for each in sorted({own, *usual})}, own))
@@ -83,7 +89,8 @@ def variants(
     ensemble = fit.ensemble
     whole = scenario.completed(ensemble)
     menus = _menus(product, ensemble, whole, offer) if offer else []
-    every = list(combinations(*([(m.key, v) for v in m.values.values()] for m in menus)))
+    keys = [menu.key for menu in menus]
+    every = list(itertools.product(*(menu.values.values() for menu in menus)))
     if len(every) > MAX_MAPS:
         raise InputError(f"Those choices make {len(every)} maps; the limit is {MAX_MAPS}.")
 
@@ -98,4 +105,4 @@ def variants(
         except InputError as error:
             return Sheet.blank(ensemble, len(own.frames), str(error))
 
-    return menus, [sheet(dict(choice)) for choice in every]
+    return menus, [sheet(dict(zip(keys, choice, strict=True))) for choice in every]

@@ -21,9 +21,11 @@ from dashboard.plots.maps import map_plot
 from dashboard.plots.markup import PALER_SEA, UNKNOWN
 from dashboard.plots.scenery import Scenery
 
-AXIS, GAP = 0.55, 0.14
-_LEGEND, _TALLEST = 0.8, 7.5
-KEYS: dict[str, Any] = {
+AXIS_ROOM = 0.55  # For the ticks and label at the left of some axes.
+GAP = 0.14  # Between maps.
+_LEGEND_HEIGHT = 0.8
+_TALLEST = 7.5
+LEGEND_STYLE: dict[str, Any] = {
     "frameon": False,
     "fontsize": 6.5,
     "columnspacing": 1,
@@ -57,25 +59,28 @@ def other_keys(paper: Paper, sheet: Sheet, scenery: Scenery, centre: float, top:
         known.append(swatch(facecolor="#f8e9d8", label=PALER_SEA))
     if unknown:
         known += [Patch(visible=False, label=UNKNOWN), *unknown]
-    anchor, columns = paper.at(centre, top), 4 if sheet.frames[0].scale.categories else 9
+    anchor = paper.at(centre, top)
+    columns = 4 if sheet.frames[0].scale.categories else 9
     paper.figure.legend(
         handles=known,
         loc="upper center",
         bbox_to_anchor=anchor,
         ncols=columns,
         handlelength=1.2,
-        **KEYS,
+        **LEGEND_STYLE,
     )
 
 
-def draw_map(paper: Paper, axes: Axes, frame: Frame, scenery: Scenery, column: int | None) -> None:
-    """In a `column` of maps; or, if that is None, as the first, with its arrow and scale bar."""
+def draw_map(
+    paper: Paper, axes: Axes, frame: Frame, scenery: Scenery, *, first: bool, leftmost: bool
+) -> None:
+    """The `first` map has the north arrow and the scale bar, and the `leftmost` have northings."""
     west, _, east, _ = frame.grid.bounds
     pixel = (east - west) / (axes.bbox.width / paper.figure.dpi * DPI)
     paper.plot(axes, map_plot([frame.reduced(pixel)], scenery))
-    if column is None:
+    if first:
         on_paper.north_and_scale(axes, frame.grid)
-    elif column:
+    if not leftmost:
         axes.set_ylabel("")
         axes.tick_params(labelleft=False)
 
@@ -88,8 +93,10 @@ def credit_of(scenery: Scenery) -> str:
 
 
 def _maps(title: str, sheet: Sheet, scenery: Scenery) -> Paper:
-    frames, grid = sheet.frames, scenery.ensemble.grid
-    count, aspect = len(frames), arranging.aspect(grid)
+    frames = sheet.frames
+    grid = scenery.ensemble.grid
+    count = len(frames)
+    aspect = arranging.aspect(grid)
     columns = arranging.columns(count, grid, 1.25 if count > 3 else 1.6)
     inner = 5.2 if count == 1 else 7.1
     cell = (inner - GAP * (columns - 1)) / columns
@@ -99,24 +106,25 @@ def _maps(title: str, sheet: Sheet, scenery: Scenery) -> Paper:
     head = 0.15 * max(map(len, heads)) + 0.12 * max(map(len, notes)) + 0.06
     row_height = head + wide / aspect + 0.42
     maps_height = math.ceil(count / columns) * row_height + 0.05
-    width, height = inner + AXIS + 2 * MARGIN, maps_height + _LEGEND + height_of(sheet.table)
+    width = inner + AXIS_ROOM + 2 * MARGIN
+    height = maps_height + _LEGEND_HEIGHT + height_of(sheet.table)
     paper = Paper.of(title, sheet.caption, credit_of(scenery), width, height)
     for i, frame in enumerate(frames):
         row, column = divmod(i, columns)
-        left = MARGIN + AXIS + column * (cell + GAP)
+        left = MARGIN + AXIS_ROOM + column * (cell + GAP)
         top = paper.top + row * row_height
         paper.text(left, top + 0.03, heads[i], size=8, weight="bold")
         paper.text(left, top + 0.03 + 0.15 * len(heads[i]), notes[i], size=6.5)
         axes = paper.axes(left + (cell - wide) / 2, top + head, wide, wide / aspect)
-        draw_map(paper, axes, frame, scenery, column if i else None)
-    top, each = paper.top + maps_height, inner / max(len(sheet.scales), 1)
+        draw_map(paper, axes, frame, scenery, first=i == 0, leftmost=column == 0)
+    top = paper.top + maps_height
     for i, scale in enumerate(sheet.scales):
-        _colour_bar(paper.axes(MARGIN + AXIS + i * each + 0.3, top, each - 0.6, 0.12), scale)
-    other_keys(
-        paper, sheet, scenery, MARGIN + (AXIS + inner) / 2, top + (0.42 if sheet.scales else 0)
-    )
+        room = inner / len(sheet.scales)
+        _colour_bar(paper.axes(MARGIN + AXIS_ROOM + i * room + 0.3, top, room - 0.6, 0.12), scale)
+    under_bars = top + 0.42 if sheet.scales else top
+    other_keys(paper, sheet, scenery, MARGIN + (AXIS_ROOM + inner) / 2, under_bars)
     if sheet.table is not None:
-        draw_table(paper, sheet.table, top + _LEGEND - 0.2, width - 2 * MARGIN)
+        draw_table(paper, sheet.table, top + _LEGEND_HEIGHT - 0.2, width - 2 * MARGIN)
     return paper
 
 

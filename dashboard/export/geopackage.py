@@ -34,9 +34,11 @@ def _style(classes: list[Band]) -> str:
     """As QML, with the same colours and stripes as a figure."""
     root = Element("qgis", version="3.22", styleCategories="Symbology")
     renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr="label")
-    categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
+    categories = SubElement(renderer, "categories")
+    symbols = SubElement(renderer, "symbols")
     for number, band in enumerate(classes):
-        area, key = band.area, str(number)
+        area = band.area
+        key = str(number)
         words = area.name if area.name == area.label else f"{area.name}: {area.label}"
         SubElement(categories, "category", value=area.label, label=words, symbol=key, render="true")
         symbol = SubElement(symbols, "symbol", name=key, type="fill", alpha="0.8")

@@ -24,13 +24,14 @@ def _child(parent: Element, path: str, text: str | None = None) -> Element:
     return parent
 
 
-def _placemark(folder: Element, band: Band, frame: Frame, period: str, shown: str) -> None:
+def _placemark(folder: Element, band: Band, frame: Frame, period: str, visibility: str) -> None:
     placemark = _child(folder, "Placemark")
     _child(placemark, "name", band.area.name)
-    _child(placemark, "visibility", shown)
+    _child(placemark, "visibility", visibility)
     _child(placemark, "description", tag("p", f"{frame.title}: {band.area.label}"))
     style = _child(placemark, "Style/PolyStyle")
-    _child(style, "color", _OPACITY + bytes.fromhex(band.colour[1:])[::-1].hex())
+    blue_green_red = bytes.fromhex(band.colour[1:])[::-1].hex()
+    _child(style, "color", _OPACITY + blue_green_red)
     _child(style, "outline", "0")
     extended = _child(placemark, "ExtendedData")
     for key, value in properties(band, frame, period).items():
@@ -41,14 +42,14 @@ def _placemark(folder: Element, band: Band, frame: Frame, period: str, shown: st
         element = _child(shapes, "Polygon")
         for i, ring in enumerate(shapely.get_rings(polygon)):
             corners = " ".join(f"{x:.7f},{y:.7f}" for x, y in ring.coords)
-            _child(
-                element, f"{'inner' if i else 'outer'}BoundaryIs/LinearRing/coordinates", corners
-            )
+            side = "inner" if i else "outer"
+            _child(element, f"{side}BoundaryIs/LinearRing/coordinates", corners)
 
 
 def kml(sheet: Sheet, attrs: Mapping[str, Any]) -> bytes:
     """A folder for each map. The one that opens is the central estimate, never a low bound."""
-    frames, caption = sheet.frames, sheet.caption
+    frames = sheet.frames
+    caption = sheet.caption
     check_placed(frames[0].grid, "KML")
     root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
     document = _child(root, "Document")
@@ -58,9 +59,10 @@ def kml(sheet: Sheet, attrs: Mapping[str, Any]) -> bytes:
     texts = caption.caveat, outside, caption.limits, caption.assumed, caption.source
     _child(document, "description", "".join(tag("p", text) for text in texts))
     for frame in frames:
-        folder, shown = _child(document, "Folder"), str(int(frame is sheet.central))
+        folder = _child(document, "Folder")
+        visibility = str(int(frame is sheet.central))
         _child(folder, "name", frame.title)
-        _child(folder, "visibility", shown)
+        _child(folder, "visibility", visibility)
         for band in bands(frame):
-            _placemark(folder, band, frame, attrs["period"], shown)
+            _placemark(folder, band, frame, attrs["period"], visibility)
     return tostring(root, "utf-8", xml_declaration=True)

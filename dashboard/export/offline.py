@@ -69,12 +69,12 @@ def _words(sheet: Sheet, scenery: Scenery, reduced: bool) -> dict[str, Any]:
 def map_page(menus: list[Menu], sheets: list[Sheet], scenery: Scenery) -> str:
     """`sheets` has one for each combination of the menus' choices."""
     grid = scenery.ensemble.grid
-    frames = len(sheets[0].frames)
-    coarsening = np.sqrt(len(sheets) * frames * np.prod(grid.shape) / MOST_CELLS)
+    count = len(sheets[0].frames)
+    coarsening = np.sqrt(len(sheets) * count * np.prod(grid.shape) / MOST_CELLS)
 
     def layers_of(frame: Frame) -> list[Layer]:
         levels = maps.pyramid(frame.reduced(coarsening * min(grid.step)))
-        return maps.value_layers(levels, scenery, small=frames > 1)
+        return maps.value_layers(levels, scenery, small=count > 1)
 
     layers = [[layers_of(frame) for frame in sheet.frames] for sheet in sheets]
     words = [_words(sheet, scenery, coarsening > 1) for sheet in sheets]
@@ -98,5 +98,5 @@ def map_page(menus: list[Menu], sheets: list[Sheet], scenery: Scenery) -> str:
         script,
         words=words[first],
         menus=menus,
-        layout_css=arranging.css(frames, grid, ".maps"),
+        layout_css=arranging.css(count, grid, ".maps"),
     )

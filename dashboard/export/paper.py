@@ -16,7 +16,7 @@ from matplotlib.text import Text
 
 from dashboard.export import fonts
 from dashboard.layers.caption import Caption
-from dashboard.layers.palette import INK
+from dashboard.layers.palette import INK, QUIET, WARNING
 from dashboard.plots.backends import MATPLOTLIB, load, rendered
 
 DPI = 300
@@ -66,10 +66,10 @@ class Paper:
         inner = width - 2 * MARGIN
         heading = wrap(title, 0.87 * inner, 11)
         paragraphs: list[tuple[list[str], dict[str, Any]]] = [
-            (wrap(caption.caveat, 0.9 * inner), {"color": "#8a1c14", "weight": "bold"}),
+            (wrap(caption.caveat, 0.9 * inner), {"color": WARNING, "weight": "bold"}),
             (wrap(caption.limits, inner), {}),
             (wrap(caption.assumed, inner), {}),
-            (wrap(f"{caption.source} {credit}", inner), {"color": "#565e66"}),
+            (wrap(f"{caption.source} {credit}", inner), {"color": QUIET}),
         ]
         top = MARGIN + 0.2 * len(heading) + 0.05
         below = sum(_LINE * len(lines) + 0.05 for lines, _ in paragraphs)

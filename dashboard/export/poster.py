@@ -1,14 +1,13 @@
 """A zonation on one A4 page, for civil protection. Lengths are in inches."""
 
 from functools import partial
-from typing import Any
 
 import shapely
 
-from dashboard.export.figure import AXIS, GAP, credit_of, draw_map, other_keys
+from dashboard.export.figure import AXIS_ROOM, GAP, credit_of, draw_map, other_keys
 from dashboard.export.paper import MARGIN, Paper, printed, wrap
 from dashboard.layers.bands import bands
-from dashboard.layers.palette import STATUS_COLOURS
+from dashboard.layers.palette import QUIET, STATUS_COLOURS
 from dashboard.layers.sheet import ClassKey, Sheet
 from dashboard.plots import arranging
 from dashboard.plots.scenery import Scenery
@@ -18,7 +17,8 @@ from emulation.words import capitalised, rounded, some
 
 _WIDTH, _HEIGHT = 8.27, 11.69
 _INNER = _WIDTH - 2 * MARGIN
-_ROW, _MOST_TABLE = 0.36, 3.3
+_ROW = 0.36
+_MOST_TABLE = 3.3
 _UNKNOWN = ClassKey(
     "Unknown, not safe", "the runs give no answer", STATUS_COLOURS[Status.NO_RUN_REACHED][0]
 )
@@ -26,7 +26,8 @@ _UNKNOWN = ClassKey(
 
 def _contents(sheet: Sheet, scenery: Scenery) -> list[tuple[ClassKey, float, list[str]]]:
     """Of the first map: each class, its area on land in km², and the places that are in it."""
-    landmarks, keys = scenery.ensemble.landmarks, [*sheet.classes, _UNKNOWN]
+    landmarks = scenery.ensemble.landmarks
+    keys = [*sheet.classes, _UNKNOWN]
     ranks = [*range(len(sheet.classes))[::-1], None]
     areas = [band.area for band in bands(sheet.frames[0])]
     places = [place for place in scenery.places if not place.label_only]
@@ -39,53 +40,57 @@ def _contents(sheet: Sheet, scenery: Scenery) -> list[tuple[ClassKey, float, lis
     return rows
 
 
-def _legend(paper: Paper, sheet: Sheet, scenery: Scenery, top: float, row: float) -> None:
+def _class_words(paper: Paper, key: ClassKey, odds: str, middle: float, lines: int) -> None:
+    """Its name, or else its values, in bold; and beside that, its values in any other words."""
+    values = [key.label] if key.name else []
+    if odds and "%" in key.label:
+        values.append(odds)
+    name = wrap(key.name or capitalised(key.label), 1.5 if values else 3, 9, lines)
+    paper.text(MARGIN + 0.62, middle, name, size=9, weight="bold", va="center")
+    paper.text(MARGIN + 2.45, middle, values[:lines], size=8, va="center")
+
+
+def _legend(paper: Paper, sheet: Sheet, scenery: Scenery, top: float, row_height: float) -> None:
     scale = sheet.frames[0].scale
-    odds = scale.classes.labels(as_odds)[::-1] if scale.classes and not scale.break_label else []
-    size = "Land" if scenery.ensemble.landmarks.land else "Area"
-    paper.text(MARGIN + 4.9, top, [f"{size} (km²)"], ha="right", color="#565e66")
-    paper.text(MARGIN + 5.1, top, ["Places"] if scenery.places else [], color="#565e66")
+    is_chance = scale.kind == "probability"
+    worst_first = scale.classes.labels(as_odds)[::-1] if scale.classes and is_chance else []
+    odds = dict(enumerate(worst_first))
+    measured = "Land" if scenery.ensemble.landmarks.land else "Area"
+    paper.text(MARGIN + 4.9, top, [f"{measured} (km²)"], ha="right", color=QUIET)
+    paper.text(MARGIN + 5.1, top, ["Places"] if scenery.places else [], color=QUIET)
+    lines = 2 if row_height > 0.3 else 1
     for i, (key, area, places) in enumerate(_contents(sheet, scenery)):
-        at = top + 0.18 + i * row
-        middle: dict[str, Any] = {"va": "center", "top": at + row / 2}
-        paper.rule(MARGIN, at, _INNER)
-        swatch = paper.axes(MARGIN, at + 0.04, 0.5, row - 0.08)
+        row_top = top + 0.18 + i * row_height
+        middle = row_top + row_height / 2
+        paper.rule(MARGIN, row_top, _INNER)
+        swatch = paper.axes(MARGIN, row_top + 0.04, 0.5, row_height - 0.08)
         swatch.set(xticks=[], yticks=[], facecolor=key.colour)
-        lines = 2 if row > 0.3 else 1
-        name = wrap(
-            key.name or capitalised(key.label), 1.5 if key.name or "%" in key.label else 3, 9, lines
-        )
-        paper.text(MARGIN + 0.62, lines=name, size=9, weight="bold", **middle)
-        values = [key.label] if key.name else []
-        values += [odds[i]] if odds[i:] and "%" in key.label else []
-        paper.text(MARGIN + 2.45, lines=values[:lines], size=8, **middle)
-        paper.text(MARGIN + 4.9, lines=[rounded(area)], ha="right", size=8, **middle)
-        paper.text(MARGIN + 5.1, lines=wrap(some(places, 6), _INNER - 5.1, 7.5, lines), **middle)
+        _class_words(paper, key, odds.get(i, ""), middle, lines)
+        paper.text(MARGIN + 4.9, middle, [rounded(area)], ha="right", size=8, va="center")
+        names = wrap(some(places, 6), _INNER - 5.1, 7.5, lines)
+        paper.text(MARGIN + 5.1, middle, names, va="center")
 
 
 def _page(sheet: Sheet, scenery: Scenery) -> Paper:
     paper = Paper.of(sheet.sentence, sheet.caption, credit_of(scenery), _WIDTH, _HEIGHT, whole=True)
-    frames, aspect = sheet.frames, arranging.aspect(scenery.ensemble.grid)
-    row = min(_ROW, _MOST_TABLE / (len(sheet.classes) + 1))
-    head, below = 0.22 if len(frames) > 1 else 0.05, row * (len(sheet.classes) + 1) + 1.0
-    across = _INNER - AXIS - GAP * (len(frames) - 1)
+    frames = sheet.frames
+    aspect = arranging.aspect(scenery.ensemble.grid)
+    rows = len(sheet.classes) + 1
+    row_height = min(_ROW, _MOST_TABLE / rows)
+    head = 0.22 if len(frames) > 1 else 0.05
+    below = row_height * rows + 1.0
+    across = _INNER - AXIS_ROOM - GAP * (len(frames) - 1)
     wide = min(across / len(frames), max(paper.room - head - below, 1) * aspect)
-    start = MARGIN + AXIS + (across - wide * len(frames)) / 2
+    start = MARGIN + AXIS_ROOM + (across - wide * len(frames)) / 2
     for i, frame in enumerate(frames):
         left = start + i * (wide + GAP)
-        paper.text(
-            left, paper.top + 0.03, [frame.title] if len(frames) > 1 else [], size=9, weight="bold"
-        )
-        draw_map(
-            paper,
-            paper.axes(left, paper.top + head, wide, wide / aspect),
-            frame,
-            scenery,
-            i or None,
-        )
+        if len(frames) > 1:
+            paper.text(left, paper.top + 0.03, [frame.title], size=9, weight="bold")
+        axes = paper.axes(left, paper.top + head, wide, wide / aspect)
+        draw_map(paper, axes, frame, scenery, first=i == 0, leftmost=i == 0)
     bottom = paper.top + head + wide / aspect
     other_keys(paper, sheet, scenery, _WIDTH / 2, bottom + 0.33)
-    _legend(paper, sheet, scenery, bottom + 0.66, row)
+    _legend(paper, sheet, scenery, bottom + 0.66, row_height)
     return paper
 
 

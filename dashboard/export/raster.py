@@ -18,7 +18,8 @@ def geotiff(data: xr.Dataset, grid: Grid) -> bytes:
         else:
             bands[str(name)] = data[name]
     height, width = grid.shape
-    (west, _, _, north), (dx, dy) = grid.bounds, grid.step
+    (west, _, _, north) = grid.bounds
+    (dx, dy) = grid.step
     with rasterio.MemoryFile() as memory:
         with memory.open(
             driver="GTiff",

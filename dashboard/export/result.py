@@ -18,7 +18,7 @@ from dashboard.layers.chart import Chart
 from dashboard.layers.sheet import Sheet
 from dashboard.plots.scenery import Scenery
 from dashboard.products import ChartProduct, MapProduct, Product
-from emulation import Fit, Scenario, files
+from emulation import Fit, InputError, Scenario, files
 lazy from dashboard.export import (
     chart_figure,
     figure,
@@ -55,9 +55,9 @@ class Result:
 
     @classmethod
     def of(cls, product: Product, fit: Fit, scenario: Scenario, scenery: Scenery) -> Result:
-        """Compute a product. Its own outline, if it has one, joins the scenery."""
-        if deposit := getattr(product, "deposit", None):
-            scenery = replace(scenery, zones=(deposit,))
+        """Compute a product. Any outlines of its own are drawn in place of the scenery's zones."""
+        if outlines := product.outlines(dict(product)):
+            scenery = replace(scenery, zones=outlines)
         return cls(product, fit, scenario, scenery, product.compute(fit, scenario))
 
     @cached_property
@@ -80,19 +80,20 @@ class Result:
 
     def _html(self, offer: Offer | None) -> str:
         if isinstance(self.layers, Chart):
-            return offline.chart_page(self.data.attrs["title"], self.layers, self._caption)
+            return offline.chart_page(self.data.attrs["title"], self.layers, self.caption)
         assert isinstance(self.product, MapProduct)
         menus, sheets = variants(self.product, self.fit, self.scenario, offer, self.layers)
         return offline.map_page(menus, sheets, self.scenery)
 
     @property
-    def _caption(self) -> Caption:
-        return Caption.of(self.data.attrs)
+    def caption(self) -> Caption:
+        """Its caveat and small print."""
+        return self.product.caption(self.data)
 
     def _figure(self, suffix: str) -> bytes:
         title = self.data.attrs["title"]
         if isinstance(self.layers, Chart):
-            return chart_figure.of_chart(title, self.layers, self._caption, suffix)
+            return chart_figure.of_chart(title, self.layers, self.caption, suffix)
         draw = poster.of_classes if self.layers.is_classed else figure.of_maps
         return draw(title, self.layers, self.scenery, suffix)
 
@@ -109,8 +110,14 @@ class Result:
         if suffix == "tif":
             return geotiff(self.data, self.fit.ensemble.grid)
         assert isinstance(self.layers, Sheet)
-        writers = {"kml": kml.kml, "geojson": vector.geojson, "gpkg": geopackage.geopackage}
-        return writers[suffix](self.layers, self.data.attrs)
+        match suffix:
+            case "kml":
+                return kml.kml(self.layers, self.data.attrs)
+            case "geojson":
+                return vector.geojson(self.layers, self.data.attrs)
+            case "gpkg":
+                return geopackage.geopackage(self.layers, self.data.attrs)
+        raise InputError(f"The {self.product.name} map cannot be written as {suffix}.")
 
     def font_advice(self, suffix: str) -> str:
         """What to install, if such a file would have characters that no font here can draw."""
@@ -125,7 +132,8 @@ class Result:
 
     def save(self, path: files.PathLike) -> None:
         """Write it, whole or not at all, in the format that the name ends in."""
-        files.write_bytes(path, self.render(format_of(Path(path), formats_for(type(self.product)))))
+        suffix = format_of(Path(path), formats_for(type(self.product)))
+        files.write_bytes(path, self.render(suffix))
 
     def __repr__(self) -> str:
         return f"<{self.data.attrs['title']}>"
@@ -133,5 +141,6 @@ class Result:
     def _repr_html_(self) -> str:
         """A frame of its own needs no extension, and nothing from the network."""
         style = f"width: 100%; height: {_NOTEBOOK_HEIGHTS[type(self.layers)]}px; border: 0"
-        title, page = escape(self.data.attrs["title"]), escape(self._html(None))
+        title = escape(self.data.attrs["title"])
+        page = escape(self._html(None))
         return f'<iframe title="{title}" style="{style}" srcdoc="{page}"></iframe>'

@@ -23,11 +23,8 @@ _PROVENANCE = (
 
 def _as_text(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
-        else value
-    )
+    is_formula = isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
+    return f"'{value}" if is_formula else value
 
 
 def _rows(data: xr.Dataset) -> pd.DataFrame:

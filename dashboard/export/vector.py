@@ -43,23 +43,28 @@ def in_degrees(shape: shapely.Geometry, grid: Grid) -> list[shapely.Geometry]:
     ]
 
 
+def _about_map(frame: Frame, period: str) -> dict[str, str]:
+    return {
+        "map": frame.name,
+        "title": frame.title,
+        "quantity": frame.scale.quantity,
+        "period": frame.period or period,
+    }
+
+
+def _feature(shape: shapely.Geometry, about: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "Feature", "properties": about, "geometry": shapely.geometry.mapping(shape)}
+
+
 def _contours(frame: Frame, period: str) -> Iterator[dict[str, Any]]:
     for level, lines in frame.contours().items():
         parts = [
             part for line in lines for part in in_degrees(shapely.LineString(line), frame.grid)
         ]
-        properties = {
-            "map": frame.name,
-            "title": frame.title,
-            "quantity": frame.scale.quantity,
-            "label": frame.scale.label(level),
-            "period": frame.period or period,
-            "level": level,
-        }
         if parts:
-            paths = [np.round(part.coords, 6).tolist() for part in parts]
-            geometry = {"type": "MultiLineString", "coordinates": paths}
-            yield {"type": "Feature", "properties": properties, "geometry": geometry}
+            shape = shapely.MultiLineString([np.round(part.coords, 6) for part in parts])
+            about = {"label": frame.scale.label(level), "level": level}
+            yield _feature(shape, _about_map(frame, period) | about)
 
 
 def polygons_in_degrees(band: Band, grid: Grid) -> shapely.MultiPolygon:
@@ -80,16 +85,9 @@ def properties(band: Band, frame: Frame, period: str) -> dict[str, Any]:
         "lower": area.lower,
         "upper": area.upper,
         "status": area.status.label,
-        "map": frame.name,
-        "title": frame.title,
-        "quantity": frame.scale.quantity,
-        "period": frame.period or period,
+        **_about_map(frame, period),
         "fill": band.colour,
     }
-
-
-def _feature(shape: shapely.Geometry, about: Mapping[str, Any]) -> dict[str, Any]:
-    return {"type": "Feature", "properties": about, "geometry": shapely.geometry.mapping(shape)}
 
 
 def _classes(frame: Frame, period: str) -> Iterator[dict[str, Any]]:
@@ -106,8 +104,8 @@ def _collection(features: list[dict[str, Any]], **members: Any) -> bytes:
 def geojson(sheet: Sheet, attrs: Mapping[str, Any]) -> bytes:
     """A feature for each level or class of each map, in WGS84, with the provenance."""
     check_placed(sheet.frames[0].grid, "GeoJSON")
-    of = _classes if sheet.is_classed else _contours
-    features = [each for frame in sheet.frames for each in of(frame, attrs["period"])]
+    features_of = _classes if sheet.is_classed else _contours
+    features = [each for frame in sheet.frames for each in features_of(frame, attrs["period"])]
     return _collection(features, properties=attrs)
 
 

@@ -30,8 +30,9 @@ def shades(scale: Scale) -> list[str]:
 
 def bands(frame: Frame) -> list[Band]:
     """Those that have any ground, the worst first, and last the unknown."""
-    scale, colours = frame.scale, [*shades(frame.scale), DRY]  # A zero has rank −1.
-    is_chance = scale.kind == "probability"
+    scale = frame.scale
+    colours = [*shades(scale), DRY]  # A zero has rank −1.
+    extremes = {"difference": (-1.0, 1.0), "probability": (0.0, 1.0)}.get(scale.kind, (0.0, None))
     zonation = Zonation(
         scale.classes or Classes(scale.contours),
         frame.grid,
@@ -39,7 +40,7 @@ def bands(frame: Frame) -> list[Band]:
         frame.status,
         scale.break_label,
         scale.less_is_worse,
-        (-1.0, 1.0) if scale.kind == "difference" else (0.0, 1.0 if is_chance else None),
+        extremes,
         scale.zero,
     )
     return [

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from emulation.grid.methods import METHODS
-from emulation.hazard.deposits import POOR
 from emulation.scenario.assumptions import ONLY_SOURCES
 from emulation.scenario.model import DESIGN_RANGES
 from emulation.words import LEAST_CHANCE, both_ways, percent
@@ -21,20 +20,25 @@ def period_of(attrs: Mapping[str, Any]) -> str:
     return "each time a flow happens" if attrs["period"] == _PER_FLOW else attrs["period"]
 
 
+def sentences(text: str) -> list[str]:
+    """Those of some of Ghaut's own prose, each with its full stop."""
+    return [f"{each}." for each in text.rstrip(".").split(". ") if each]
+
+
 def only_in(ours: str, theirs: str) -> str:
     """The sentences of one text that another lacks."""
-    others = theirs.rstrip(".").split(". ")
-    return " ".join(f"{each}." for each in ours.rstrip(".").split(". ") if each not in others)
+    others = sentences(theirs)
+    return " ".join(each for each in sentences(ours) if each not in others)
 
 
 def verdict(row: Any) -> tuple[str, str]:
     """A site's probability, or why there is none; and its bounds, if it has any."""
     if np.isnan(row["probability"]):
         return str(row["status"]), ""
-    bounds = (
-        "" if row["high"] < LEAST_CHANCE else f"{percent(row['low'])} to {percent(row['high'])}"
-    )
-    if row["probability"] < LEAST_CHANCE and bounds:
+    if row["high"] < LEAST_CHANCE:
+        return both_ways(row["probability"]), ""
+    bounds = f"{percent(row['low'])} to {percent(row['high'])}"
+    if row["probability"] < LEAST_CHANCE:
         return f"up to {percent(row['high'])}", bounds
     return both_ways(row["probability"]), bounds
 
@@ -44,10 +48,8 @@ def between(attrs: Mapping[str, Any]) -> str:
     return f"low to high, over {attrs['bounds']}"
 
 
-def _weightiest(attrs: Mapping[str, Any]) -> str:
+def _weightiest_warning(attrs: Mapping[str, Any]) -> str:
     """The data's own warning is always there. Another joins it only if it weighs as much."""
-    if "finding" in attrs:
-        return attrs["finding"] if attrs["jaccard"] < POOR else ""
     share = attrs["share_outside_design"]
     if share >= _WEIGHTY_SHARE:
         return f"The hazard may be higher: {percent(share)} of these flows were not simulated."
@@ -67,8 +69,9 @@ class Caption:
     source: str = ""
 
     @classmethod
-    def of(cls, attrs: Mapping[str, Any]) -> Caption:
-        """From a product's attributes."""
+    def of(cls, attrs: Mapping[str, Any], warning: str | None = None) -> Caption:
+        """From a product's attributes. Its own `warning` takes the place of a forecast's."""
+        warning = _weightiest_warning(attrs) if warning is None else warning
         limits = attrs["limits"]
         if attrs.get("draft"):
             limits = (
@@ -79,9 +82,9 @@ class Caption:
         named = f"Method: {methods[0].label}."
         if len(methods) > 1:
             named = " ".join(["Methods:", *(f"{each.label}. {each.summary}" for each in methods)])
-        partial = ONLY_SOURCES if ONLY_SOURCES in attrs["assumptions"] else ""
+        only_sources = ONLY_SOURCES if ONLY_SOURCES in attrs["assumptions"] else ""
         return cls(
-            " ".join(filter(None, [partial, _weightiest(attrs), attrs["comment"]])),
+            " ".join(filter(None, [only_sources, warning, attrs["comment"]])),
             limits,
             f"{attrs['assumptions']} {named} {attrs.get('note', '')}".strip(),
             f"Data: {attrs['source'].rstrip('.')}. Ghaut {attrs['ghaut_version']}.",

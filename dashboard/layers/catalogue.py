@@ -27,20 +27,21 @@ def _decades(label: str, values: Array) -> Axis:
 
 def exceedance(found: Recurrence) -> Chart:
     """The rate of flows over each volume: as observed, and by the Pareto with its band."""
-    every = np.sort(found.catalogue.volume[found.in_window])[::-1]
-    ranks = _thinned(len(every))
-    volume, observed = every[ranks], (ranks + 1) / found.years
-    across = _decades("Volume (m³)", np.append(every, found.complete))
+    largest_first = np.sort(found.catalogue.volume[found.in_window])[::-1]
+    ranks = _thinned(len(largest_first))
+    volume = largest_first[ranks]
+    observed = (ranks + 1) / found.years
+    across = _decades("Volume (m³)", np.append(largest_first, found.complete))
     up = _decades("Flows a year, of this or more", np.append(observed, observed[0] / 2))
     x = np.geomspace(found.complete, across.high, 40)
     low, middle, high = found.rate_over(x).clip(up.low / 10)
-    counts = volume >= found.complete
+    counted = volume >= found.complete
     layers = [
         areas([band(x, low, high, NOW_COLOUR)]),
         lines([shape(x, middle, NOW_COLOUR)]),
         lines([shape([found.complete] * 2, [up.low, up.high], RULE)], "Dashed"),
-        dots(volume[~counts], observed[~counts], _LEFT_OUT),
-        dots(volume[counts], observed[counts]),
+        dots(volume[~counted], observed[~counted], _LEFT_OUT),
+        dots(volume[counted], observed[counted]),
     ]
     note = (
         "The Pareto, with its 90% band. Dots should follow it from the dashed line on. "
@@ -56,7 +57,8 @@ def cumulative(found: Recurrence) -> Chart:
     ranks = np.unique(np.linspace(0, len(time) - 1, _MOST_DOTS).astype(int))
     steps = time[ranks].repeat(2), np.column_stack([ranks, ranks + 1]).ravel()
     shares = np.linspace(0, 1, 41)
-    x, even = found.start + found.years * shares, before + found.count * shares
+    x = found.start + found.years * shares
+    even = before + found.count * shares
     spread = found.steady_within
     first, last = min(found.start, time[0]), max(found.end, time[-1])
     margin = (last - first) / 40
@@ -78,7 +80,8 @@ def cumulative(found: Recurrence) -> Chart:
 
 def rose(found: Recurrence) -> Chart:
     """Each petal's area is its share of the bearings."""
-    seen, turn = found.bearings, np.linspace(0, 2 * np.pi, 73)
+    seen = found.bearings
+    turn = np.linspace(0, 2 * np.pi, 73)
     petals = []
     for sector in np.flatnonzero(seen):
         angles = 2 * np.pi / len(seen) * (sector + np.linspace(-0.48, 0.48, 6))

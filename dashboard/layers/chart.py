@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import ArrayLike
 
 from dashboard.layers.layer import Layer
 from dashboard.layers.palette import INK, METHOD_COLOURS
 from emulation.arrays import Array
 from emulation.grid.methods import METHODS
+from emulation.hazard.bounded import BOUNDS
 from emulation.words import LEAST_CHANCE, percent, scientific
 
 
@@ -86,6 +88,20 @@ def bars(names: Sequence[str], *shares: tuple[ArrayLike, Sequence[str]]) -> list
         if length > 0
     ]
     return [areas(boxes, "Bar"), words(np.full(len(y), 0.005), y + 0.02, names, "Name")]
+
+
+def bounds_of(data: xr.Dataset, names: Sequence[str] = BOUNDS) -> Array:
+    """Central, low and high chances, stacked. Zeros are raised to just under a log axis's end."""
+    return data[list(names)].to_dataarray().to_numpy().clip(LEAST_CHANCE / 10)
+
+
+def bounded_curves(curves: Iterable[tuple[Array, Array, str]]) -> list[Layer]:
+    """Lines over bands. Each of `curves` has its x, its `bounds_of` (3, x), and its colour."""
+    drawn = [(x, bounds, colour) for x, bounds, colour in curves if len(x)]
+    return [
+        areas(band(x, low, high, colour) for x, (_, low, high), colour in drawn),
+        lines(shape(x, central, colour) for x, (central, _, _), colour in drawn),
+    ]
 
 
 def method_keys(methods: Iterable[str]) -> dict[str, str]:

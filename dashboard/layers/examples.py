@@ -15,9 +15,12 @@ def example_charts(
     example: Example, design: tuple[float, ...], name: str, prediction: Predictive | None
 ) -> tuple[Chart, Chart]:
     """The named emulator against the simulator; and its chance of zero or less."""
-    x, truth = example.test, example.simulator(example.test)
+    x = example.test
+    truth = example.simulator(example.test)
     across = Axis("Input", x[0] - 0.05, x[-1] + 0.05)
-    bands, means, zeros = [], [], []
+    bands = []
+    means = []
+    zeros = []
     if prediction:
         bands.append(band(x, *prediction.interval(), _COLOUR))
         means.append(shape(x, prediction.mean(), _COLOUR))

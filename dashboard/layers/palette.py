@@ -14,9 +14,13 @@ from dashboard.layers.scales import (
 from emulation.arrays import Array
 from emulation.grid.status import Status
 
-INK, RULE = "#22272b", "#8b9299"
+INK = "#22272b"
+QUIET = "#565e66"
+WARNING = "#8a1c14"
+RULE = "#8b9299"
 SEA = "#f7f9fb"
-NOW_COLOUR, EVACUATED_COLOUR = "#a3201d", "#2b6f8e"
+NOW_COLOUR = "#a3201d"
+EVACUATED_COLOUR = "#2b6f8e"
 METHOD_COLOURS = {
     "censored": "#a3201d",
     "censored-raw": "#d98200",
@@ -39,7 +43,8 @@ _DRY = STEPS * len(_RAMPS)
 def ramp(colours: Colours) -> list[str]:
     """`STEPS` colours, evenly through the given ones."""
     stops = np.array([list(bytes.fromhex(colour[1:])) for colour in colours])
-    at, known = np.linspace(0, 1, STEPS), np.linspace(0, 1, len(stops))
+    at = np.linspace(0, 1, STEPS)
+    known = np.linspace(0, 1, len(stops))
     table = np.column_stack([np.interp(at, known, channel) for channel in stops.T])
     return [f"#{bytes(row).hex()}" for row in table.round().astype(int).tolist()]
 

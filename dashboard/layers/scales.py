@@ -44,7 +44,7 @@ class Scale:
     """Values from `low` to `high`, spread evenly over the colours once they are warped.
 
     Those beyond take the end's colour. Where less is worse, `low` is the greater.
-    `kind` is "probability", "ratio", "difference", or "output" for a number with a `unit`.
+    `kind` is "probability", "ratio", "difference", or "output" for the ensemble's own quantity.
     `label` names a level, and `say` puts any value in words. A `zero` is off the scale.
     With `classes`, it has one colour for each. With `categories`, its kind is "category", a value
     is the place of one of them, and so is its colour's.
@@ -175,7 +175,8 @@ def difference_scale(values: Array) -> Scale:
     largest = np.abs(np.nan_to_num(values)).max()
     end = next(step for step in (0.002, 0.02, 0.1, 0.2, 0.5, 1) if largest <= step or step == 1)
     ticks = {-end: _points(-end), 0: "same", end: _points(end)}
-    kind, contours = "difference", (-end / 5, end / 5)
+    kind = "difference"
+    contours = (-end / 5, end / 5)
     return Scale(kind, kind, GREEN_PURPLE, -end, end, np.asarray, ticks, contours, _points, _points)
 
 
@@ -201,4 +202,6 @@ def scale_for(ensemble: Ensemble, quantity: str, values: Array, chances: ChanceS
         return PROBABILITY[chances]
     if quantity == RISK:
         return replace(PROBABILITY["million"], quantity=RISK)
-    return RATIO if quantity == "ratio" else output_scale(ensemble.quantity, *ensemble.usual_range)
+    if quantity == "ratio":
+        return RATIO
+    return output_scale(ensemble.quantity, *ensemble.usual_range)

@@ -74,17 +74,15 @@ class Sheet:
         if scale.classes is None:
             return []
         labels = scale.classes.labels(scale.break_label, scale.less_is_worse)
-        keys = map(
-            ClassKey, scale.classes.names or [""] * len(labels), labels, shades(scale), strict=True
-        )
-        return list(keys)[::-1]
+        names = scale.classes.names or [""] * len(labels)
+        return list(map(ClassKey, names, labels, shades(scale), strict=True))[::-1]
 
     @property
     def swatches(self) -> list[Swatch]:
         """Those that some frame shows."""
         frames = self.frames
-        zeros = {f.scale.zero for f in frames if f.scale.zero and (f.values == 0).any()}
-        found = [Swatch(zero, DRY, DRY, unknown=False) for zero in zeros]
+        zeros = [each.scale.zero for each in frames if each.scale.zero and (each.values == 0).any()]
+        found = [Swatch(zero, DRY, DRY, unknown=False) for zero in dict.fromkeys(zeros)]
         scale = frames[0].scale
         for place, (name, colour) in enumerate(zip(scale.categories, scale.colours, strict=False)):
             if (frames[0].values == place).any():

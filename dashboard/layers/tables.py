@@ -1,5 +1,7 @@
 """Tables of sites and of risk, as text for a page, a figure or a terminal."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -17,7 +19,29 @@ from emulation.words import LEAST_CHANCE, amount, capitalised, one_in, percent
 UNKNOWN = "unknown"
 MOST_ROWS = 20  # On paper.
 COVERS = "“It covers” is how much, on average, of a zone is covered by a flow that gets there."
-_MARK = " *"
+MARK = " *"  # It ends the name of a row that has a footnote.
+
+
+def sites(data: xr.Dataset) -> xr.Dataset:
+    """Some places or zones, less those that are only labels."""
+    return data.isel(place=data["status"].to_numpy() != LABEL_ONLY)
+
+
+def likeliest_first(data: xr.Dataset) -> xr.Dataset:
+    """The `sites`, in order. Those with no figure come last."""
+    kept = sites(data)
+    return kept.sortby(-kept["probability"])
+
+
+def shortened(table: pd.DataFrame, most: int) -> pd.DataFrame:
+    """With no more than so many rows. The last is kept, as it may be the total."""
+    return table if len(table) <= most else table.iloc[[*range(most - 1), -1]]
+
+
+def footnotes_to(table: pd.DataFrame, notes: Iterable[str]) -> list[str]:
+    """Those of some `footnotes` that are about the rows of a table."""
+    starts = tuple(f"* {name.removesuffix(MARK)}: " for name in table.index)
+    return [note for note in notes if note.startswith(starts)]
 
 
 def coverage(row: pd.Series) -> str:
@@ -28,7 +52,7 @@ def coverage(row: pd.Series) -> str:
 
 
 def _marked(rows: pd.DataFrame) -> list[str]:
-    return [f"{name}{_MARK if caveat else ''}" for name, caveat in rows["caveat"].items()]
+    return [f"{name}{MARK if caveat else ''}" for name, caveat in rows["caveat"].items()]
 
 
 def footnotes(data: xr.Dataset) -> list[str]:
@@ -47,7 +71,7 @@ def _greatest(data: xr.Dataset, kind: str) -> list[str]:
     ]
 
 
-def with_shares(table: pd.DataFrame, data: xr.Dataset) -> pd.DataFrame:
+def _with_shares(table: pd.DataFrame, data: xr.Dataset) -> pd.DataFrame:
     """With a column for the greatest source and for the greatest doubt, where there are several."""
     columns = {"Most from": _greatest(data, "source"), "Most doubt": _greatest(data, "doubt")}
     return table.assign(**{heading: cells for heading, cells in columns.items() if cells})
@@ -61,12 +85,12 @@ def _chances(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 def of_places(data: xr.Dataset) -> pd.DataFrame:
     """From `hazard.places`, less those that are only labels."""
-    sites = data.isel(place=data["status"].to_numpy() != LABEL_ONLY)
-    rows = sites.to_dataframe()
+    kept = sites(data)
+    rows = kept.to_dataframe()
     table = _chances(rows, list(rows.index))
     if "population" in rows:
         table["People"] = [amount(count) if count >= 0 else "" for count in rows["population"]]
-    return with_shares(table, sites)
+    return _with_shares(table, kept)
 
 
 def of_zones(data: xr.Dataset) -> pd.DataFrame:
@@ -74,7 +98,7 @@ def of_zones(data: xr.Dataset) -> pd.DataFrame:
     rows = data.to_dataframe()
     table = _chances(rows, _marked(rows))
     table["It covers"] = [coverage(row) for _, row in rows.iterrows()]
-    return with_shares(table, data)
+    return _with_shares(table, data)
 
 
 def _two_places(share: float) -> str:
@@ -132,7 +156,7 @@ def _changed(now: str, evacuated: str) -> str:
 
 
 def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
-    """From `risk.losses`, with the bands if they are `named`. A figure → itself once evacuated."""
+    """From `risk.losses`, with the bands if they are `named`. A cell reads "now → evacuated"."""
     rows = data.drop_dims("loss", errors="ignore").to_dataframe()
     if len(rows) > MOST_ROWS:  # It may be cut short, so the worst come first.
         order = rows[:-1].sort_values(["expected_loss", "individual_risk"], ascending=False)
@@ -149,8 +173,9 @@ def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
             "Expected loss a year": list(map(_loss, rows[f"expected_loss{case}"])),
         }
 
-    now, after = texts(NOW), texts(EVACUATED if f"band{EVACUATED}" in rows else NOW)
-    corner = "As now → evacuated" if f"band{EVACUATED}" in rows else None
+    evacuates = f"band{EVACUATED}" in rows
+    now = texts(NOW)
+    after = texts(EVACUATED) if evacuates else now
     table = pd.DataFrame(
         {key: list(map(_changed, now[key], after[key], strict=True)) for key in now}, _marked(rows)
     )
@@ -159,4 +184,4 @@ def of_losses(data: xr.Dataset, named: bool) -> pd.DataFrame:
         table["Low to high, as now"] = [
             f"{_loss(low)} to {_loss(high)}" if high > 0 else "" for low, high in ends
         ]
-    return table.rename_axis(columns=corner)
+    return table.rename_axis(columns="As now → evacuated" if evacuates else None)

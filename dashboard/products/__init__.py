@@ -49,7 +49,11 @@ PRODUCTS: list[type[Product]] = [
 ]
 MAPS = {each.name: each for each in PRODUCTS if issubclass(each, MapProduct)}
 RISKS = {each.name: each for each in PRODUCTS if issubclass(each, ExposedProduct)}
-CHARTS = {p.name: p for p in PRODUCTS if issubclass(p, ChartProduct) and p.name not in RISKS}
+CHARTS = {
+    each.name: each
+    for each in PRODUCTS
+    if issubclass(each, ChartProduct) and each.name not in RISKS
+}
 # They ask about the simulator, and not about the hazard. Each has a command of its own.
 STUDIES: dict[str, type[Product]] = {each.name: each for each in (Leading, Sensitivity, Hindcast)}
 

@@ -15,7 +15,7 @@ from emulation import Ensemble, Fit, InputError, Scenario, Zone, risk
 from emulation.risk import Exposure, Vulnerability
 
 
-class Harmful(Product):
+class RiskProduct(Product):
     """Per year, with loss by a step or a table; and the same with some zones evacuated."""
 
     yearly = True
@@ -28,32 +28,35 @@ class Harmful(Product):
         return Needs(h_crit=not values.get("vulnerability"), period=False)
 
     @property
-    def loss(self) -> Vulnerability | None:
+    def loss_curve(self) -> Vulnerability | None:
         """None for the step at h_crit."""
         return Vulnerability(self.vulnerability) if self.vulnerability else None
 
 
-class ExposedProduct(Harmful, ChartProduct):
-    """Of an `exposure`, or else of the populations of the ensemble's places."""
+class ExposedProduct(RiskProduct, ChartProduct):
+    """Of an `exposure`, by `zones`; or else by its own named parts, or the ensemble's zones."""
 
     exposure: InstanceOf[Exposure] | None = None
     zones: tuple[Zone, ...] = ()
     classes: BreakList = ()
     names: NameList = ()
 
-    def exposed(self, ensemble: Ensemble) -> Exposure:
-        """It is refused if there is nobody."""
-        exposure = self.exposure or Exposure.of_places(ensemble.landmarks.places)
-        if exposure is None:
+    def exposed(self) -> Exposure:
+        """Its exposure, which it cannot do without."""
+        if self.exposure is None:
             raise InputError("Risk needs an exposure: the people or buildings that are at risk.")
-        return exposure
+        return self.exposure
 
     def table(self, data: xr.Dataset, ensemble: Ensemble) -> pd.DataFrame:
         return tables.of_losses(data, named=True)
 
-    def losses(self, fit: Fit, scenario: Scenario, method: str) -> Any:
-        """The table by zone."""
-        bands, exposure = classes_of(self.classes, self.names), self.exposed(fit.ensemble)
+    def footnotes(self, data: xr.Dataset) -> list[str]:
+        return tables.footnotes(data)
+
+    def by_zone(self, fit: Fit, scenario: Scenario, method: str) -> xr.Dataset:
+        """The numbers of the table by zone."""
+        bands = classes_of(self.classes, self.names)
+        exposure = self.exposed()
         return risk.losses(
-            fit, scenario, exposure, method, self.loss, self.zones, self.evacuate, bands
+            fit, scenario, exposure, method, self.loss_curve, self.zones, self.evacuate, bands
         )

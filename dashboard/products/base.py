@@ -48,9 +48,17 @@ class Product(Options):
             raise InputError(f"The {self.name} product takes one method; got {len(methods)}.")
         return self.dataset(fit, scenario, methods)
 
+    def caption(self, data: xr.Dataset) -> Caption:
+        """Its caveat and small print."""
+        return Caption.of(data.attrs)
+
     def table(self, data: xr.Dataset, ensemble: Ensemble) -> pd.DataFrame | None:
         """Its chief figures, as text for a terminal or to go under its maps."""
         return None
+
+    def footnotes(self, data: xr.Dataset) -> list[str]:
+        """What must be said of particular rows of its numbers."""
+        return []
 
 
 class MapProduct(Product):
@@ -78,10 +86,13 @@ class MapProduct(Product):
         """What it shows, in an official's words."""
         return data.attrs["title"]
 
+    def mapped(self, data: xr.Dataset) -> list[str]:
+        """The variables that are drawn: those that have a `quantity`."""
+        return [str(name) for name, layer in data.items() if "quantity" in layer.attrs]
+
     def frames(self, data: xr.Dataset, ensemble: Ensemble) -> list[Frame]:
-        """One for each variable that has a `quantity`."""
-        names = [str(name) for name, layer in data.items() if "quantity" in layer.attrs]
-        return [self.frame(data, name, ensemble) for name in names]
+        """One for each variable that is `mapped`."""
+        return [self.frame(data, name, ensemble) for name in self.mapped(data)]
 
     def frame(self, data: xr.Dataset, name: str, ensemble: Ensemble) -> Frame:
         """Of one variable, for one method."""
@@ -108,7 +119,7 @@ class MapProduct(Product):
         return Sheet(
             f"Draft: {sentence}" if draft else sentence,
             self.frames(data, ensemble),
-            Caption.of(data.attrs),
+            self.caption(data),
             draft,
             self.table(data, ensemble),
         )
@@ -137,7 +148,7 @@ class SiteProduct(ChartProduct):
         return True
 
     @staticmethod
-    def noted(data: xr.Dataset, note: str) -> str:
+    def chart_note(data: xr.Dataset, note: str) -> str:
         """A chart's note with its method; or, for a site that has no answer, why not."""
         status = data.attrs.get("status") or data["status"][0].item()
         if status != Status.FITTED.label:

@@ -38,7 +38,8 @@ class Change(MapProduct):
 
     def frames(self, data: xr.Dataset, ensemble: Ensemble) -> list[Frame]:
         pinned, now, ratio = super().frames(data, ensemble)
-        was, assumed = data["pinned"].attrs["assumptions"], data.attrs["assumptions"]
+        was = data["pinned"].attrs["assumptions"]
+        assumed = data.attrs["assumptions"]
         return [
             replace(pinned, note=only_in(was, assumed) or "The same flows as now."),
             replace(now, note=only_in(assumed, was)),

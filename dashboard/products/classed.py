@@ -49,7 +49,7 @@ class ClassedProduct(MapProduct):
         data = super().compute(fit, scenario)
         if classes is None:
             return data
-        first = self.frames(data, fit.ensemble)[0]
+        first = self.frame(data, self.mapped(data)[0], fit.ensemble)
         ranks = classes.ranks(first.values, first.scale.less_is_worse)
         labels = classes.labels(first.scale.break_label, first.scale.less_is_worse)
         meanings = "; ".join(f"{rank}: {name}" for rank, name in enumerate(classes.names or labels))
@@ -57,9 +57,9 @@ class ClassedProduct(MapProduct):
         attrs = {"long_name": f"-1: unknown, not safe; {meanings}"}
         return data.assign(fit.ensemble.grid.dataset({"class": (("y", "x"), values, attrs)}, {}))
 
-    def frames(self, data: xr.Dataset, ensemble: Ensemble) -> list[Frame]:
+    def mapped(self, data: xr.Dataset) -> list[str]:
         """An uncertain scenario's percentiles are for files of numbers. A picture has its mean."""
-        return super().frames(data.drop_vars(["low", "high"], errors="ignore"), ensemble)
+        return [name for name in super().mapped(data) if name not in ("low", "high")]
 
     def frame(self, data: xr.Dataset, name: str, ensemble: Ensemble) -> Frame:
         frame = super().frame(data, name, ensemble)

@@ -18,8 +18,8 @@ PAPER_METHODS = ("censored", "without-zeros", "with-zeros", "censored-raw")
 
 
 def _others(values: Mapping[str, Any]) -> dict[str, str]:
-    """The last comes first, as it is the default."""
-    return {name: METHODS[name].label for name in values["methods"][:0:-1]}
+    """All but the reference. The last comes first, as it is the default."""
+    return {name: METHODS[name].label for name in reversed(values["methods"][1:])}
 
 
 _CONTRAST = OneOf(

@@ -35,17 +35,18 @@ class Contributions(SiteProduct):
         rows = data.to_dataframe()
         chance, bounds = verdict({**rows.iloc[0], "status": data.attrs["status"]})
         is_source = rows["kind"] == "source"
-        rows = rows[~is_source | (is_source.sum() > 1)].sort_values(
-            ["kind", "share"], ascending=False
-        )
+        has_sources = is_source.sum() > 1
+        rows = rows if has_sources else rows[~is_source]
+        rows = rows.sort_values(["kind", "share"], ascending=False)
         names = [
             f"{capitalised(name)}: {'unknown' if np.isnan(share) else f'{share:.0%}'}"
             for name, share in rows["share"].items()
         ]
-        note = f"The chance is {chance}{f', and could be {bounds}' if bounds else ''}."
+        could_be = f", and could be {bounds}" if bounds else ""
+        note = f"The chance is {chance}{could_be}."
         label = "Share of the doubt"
-        if is_source.sum() > 1:
+        if has_sources:
             label = "Share of the hazard (red), and of the doubt (blue)"
         axes = Axis.of_shares(label), Axis.of_rows(len(rows))
         layers = bars(names, (rows["share"], [_COLOURS[kind] for kind in rows["kind"]]))
-        return Chart("What makes it up", self.noted(data, note), axes, layers)
+        return Chart("What makes it up", self.chart_note(data, note), axes, layers)

@@ -11,7 +11,7 @@ from dashboard.layers.palette import RULE, ramp, step_of
 from dashboard.layers.planes import axis_of, marks, position
 from dashboard.layers.scales import YELLOW_RED
 from dashboard.products.base import SiteProduct
-from dashboard.products.options import Charted
+from dashboard.products.options import ChartInputs
 from emulation import Ensemble, Fit, Scenario, hazard
 from emulation.arrays import Array
 from emulation.ensemble.inputs import Input
@@ -31,8 +31,10 @@ def _dial(outward: Input) -> list[Layer]:
     rings = dict(list(rings.items())[:: len(rings) // 4 + 1])
     turns = np.linspace(0, 1, 73)
     circles = [shape(*_on_dial(turns, np.array(each)), RULE) for each in {*rings, 1.0}]
-    at = _on_dial(np.r_[0, 0.25, 0.5, 0.75, [0.375] * len(rings)], np.r_[[1.13] * 4, list(rings)])
-    return [lines(circles, "Guide"), words(*at, [*"NESW", *rings.values()])]
+    compass = _on_dial(np.arange(4) / 4, np.array(1.13))
+    south_east = _on_dial(np.array(0.375), np.array(list(rings)))
+    x, y = np.hstack([compass, south_east])
+    return [lines(circles, "Guide"), words(x, y, [*"NESW", *rings.values()])]
 
 
 def _ends(over: Input | None, data: xr.Dataset, index: int) -> Array:
@@ -41,7 +43,8 @@ def _ends(over: Input | None, data: xr.Dataset, index: int) -> Array:
         return np.array([0.0, 1.0])
     centres = data.variables[over.column]
     width = centres.attrs["bin_share"] or _LONE_WIDTH
-    width *= (over.high - over.low) / over.period if over.period else 1
+    if over.period:
+        width *= (over.high - over.low) / over.period
     return position(over, centres.to_numpy()[index]) + np.array([-width, width]) / 2
 
 
@@ -50,7 +53,8 @@ def _bins(data: xr.Dataset, inputs: list[Input], on_dial: bool) -> list[dict[str
     if not total > 1e-9:
         return []
     shares = data["contribution"].to_numpy().reshape(data.sizes[inputs[0].column], -1) / total
-    up, across = [*inputs, None][:2]
+    up = inputs[0]
+    across = inputs[1] if len(inputs) > 1 else None
     found = []
     for index in np.argwhere(shares > 0.01 * shares.max()).tolist():
         left, right = _ends(across, data, index[1])
@@ -73,18 +77,19 @@ class Disaggregation(SiteProduct):
     name = "disaggregation"
     title = "Causes"
 
-    by: Charted = ()
+    by: ChartInputs = ()
 
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
         return hazard.disaggregation(fit, scenario, self.site, methods[0], inputs=self.by)
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
         inputs = [ensemble.design.find(str(column)) for column in data["contribution"].dims]
-        up, across = inputs[0], inputs[1] if len(inputs) > 1 else None
+        up = inputs[0]
+        across = inputs[1] if len(inputs) > 1 else None
         on_dial = bool(across and across.compass and not up.period)
         bins = areas(_bins(data, inputs, on_dial), "Bin")
         by = " and ".join(over.label for over in inputs)
-        note = self.noted(data, f"By {by}; darker is more.")
+        note = self.chart_note(data, f"By {by}; darker is more.")
         if on_dial:
             return Chart("Which flows cause it", note, None, [bins, *_dial(up)])
         return Chart("Which flows cause it", note, (axis_of(across), axis_of(up)), [bins])

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import xarray as xr
 from pydantic import Field
 
-from dashboard.layers.frame import Frame
 from dashboard.products.base import MapProduct
 from dashboard.products.options import InputValues, Needs, Switch
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
@@ -18,7 +17,8 @@ from emulation.scenario.section import Number
 def _leading(ensemble: Ensemble) -> list[Input]:
     """The inputs that the page gives a slider. A vent has both its coordinates, or neither."""
     names = {over.name for over in ensemble.charted}
-    names |= set(VENT) if names & set(VENT) else set()
+    if not names.isdisjoint(VENT):
+        names.update(VENT)
     return [over for name, over in ensemble.design.inputs.items() if name in names or over.wraps]
 
 
@@ -46,7 +46,9 @@ class Flow(MapProduct):
     @classmethod
     def opening(cls, ensemble: Ensemble, scenario: Scenario, method: str) -> dict[str, Any]:
         def example(over: Input) -> float:
-            return over.round_value(0.75 if over.period else 0.5 if over.name in VENT else 0.6)
+            if over.period:
+                return over.round_value(0.75)
+            return over.round_value(0.5 if over.name in VENT else 0.6)
 
         flow = {over.column: example(over) for over in _leading(ensemble)}
         return super().opening(ensemble, scenario, method) | {"flow": flow}
@@ -59,5 +61,5 @@ class Flow(MapProduct):
     def sentence(self, data: xr.Dataset, ensemble: Ensemble) -> str:
         return f"What {data.attrs['title'].replace('One', 'one', 1)} would do"
 
-    def frames(self, data: xr.Dataset, ensemble: Ensemble) -> list[Frame]:
-        return super().frames(data if self.nearest else data.drop_vars("nearest"), ensemble)
+    def mapped(self, data: xr.Dataset) -> list[str]:
+        return [name for name in super().mapped(data) if self.nearest or name != "nearest"]

@@ -5,13 +5,13 @@ from dataclasses import replace
 import xarray as xr
 
 from dashboard.layers.frame import Frame
-from dashboard.products.at_risk import Harmful
+from dashboard.products.at_risk import RiskProduct
 from dashboard.products.classed import ClassedProduct
 from emulation import Ensemble, Fit, Scenario, risk
 from emulation.risk.loss import BANDS
 
 
-class Individual(ClassedProduct, Harmful):
+class Individual(ClassedProduct, RiskProduct):
     """How likely is someone who lives here to be lost, in a year?"""
 
     name = "risk"
@@ -23,7 +23,7 @@ class Individual(ClassedProduct, Harmful):
         return BANDS.breaks
 
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
-        return risk.individual(fit, scenario, methods[0], self.loss, self.evacuate)
+        return risk.individual(fit, scenario, methods[0], self.loss_curve, self.evacuate)
 
     def sentence(self, data: xr.Dataset, ensemble: Ensemble) -> str:
         harm = "a flow" if self.vulnerability else data.attrs["hazard"]

@@ -19,7 +19,7 @@ class Losses(ExposedProduct):
     title = "Risk by zone"
 
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
-        return self.losses(fit, scenario, methods[0])
+        return self.by_zone(fit, scenario, methods[0])
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
         every = data.to_dataframe().query("exposed > 0")
@@ -33,5 +33,5 @@ class Losses(ExposedProduct):
             (axis, Axis.of_rows(len(rows))),
             intervals(list(rows.index), bounds, NOW_COLOUR, axis),
             table=tables.of_losses(data, bool(self.names)),
-            footnotes=tables.footnotes(data),
+            footnotes=self.footnotes(data),
         )

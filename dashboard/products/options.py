@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import Annotated, Any, ClassVar
 
-from emulation import Ensemble, Scenario
+from emulation import Ensemble, Scenario, Zone
 from emulation.scenario.section import Number, Positive, Section
 
 
@@ -126,7 +126,7 @@ LossRows = Annotated[
     tuple[tuple[Number, Number], ...] | None,
     LossTable("Loss", "a table of intensity and loss, in place of a step at h_crit."),
 ]
-Charted = Annotated[tuple[str, ...], InputNames("Chart by", "an input. Give one or two.")]
+ChartInputs = Annotated[tuple[str, ...], InputNames("Chart by", "an input. Give one or two.")]
 
 
 @dataclass(frozen=True)
@@ -156,8 +156,12 @@ class Options(Section):
     @classmethod
     def declared(cls) -> dict[str, Option]:
         """The fields that are annotated with a kind of option."""
-        fields = cls.model_fields.items()
-        return {name: o for name, each in fields for o in each.metadata if isinstance(o, Option)}
+        return {
+            name: note
+            for name, each in cls.model_fields.items()
+            for note in each.metadata
+            if isinstance(note, Option)
+        }
 
     @classmethod
     def own(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -173,6 +177,11 @@ class Options(Section):
     def needs(cls, ensemble: Ensemble, values: Mapping[str, Any]) -> Needs:
         """What bears on it, when its fields have some values."""
         return Needs()
+
+    @classmethod
+    def outlines(cls, values: Mapping[str, Any]) -> tuple[Zone, ...]:
+        """Those that its map draws in place of any zones, when its fields have some values."""
+        return ()
 
     @classmethod
     def opening(cls, ensemble: Ensemble, scenario: Scenario, method: str) -> dict[str, Any]:

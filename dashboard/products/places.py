@@ -2,6 +2,7 @@
 
 import xarray as xr
 
+from dashboard.layers import tables
 from dashboard.layers.caption import between, verdict
 from dashboard.layers.chart import Axis, Chart, intervals
 from dashboard.layers.palette import METHOD_COLOURS
@@ -9,15 +10,14 @@ from dashboard.products.base import ChartProduct
 from dashboard.products.options import Shapes
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.geometry import Place
-from emulation.ensemble.readers.places import LABEL_ONLY
 
 MOST_CHARTED = 15
 
 
 def likeliest(data: xr.Dataset, noun: str) -> Chart:
     """The chance at each of the likeliest places, or zones, between its bounds."""
-    every = data.to_dataframe()[data["status"].to_numpy() != LABEL_ONLY]
-    rows = every.sort_values("probability", ascending=False)[:MOST_CHARTED]
+    every = tables.likeliest_first(data).to_dataframe()
+    rows = every[:MOST_CHARTED]
     names = [f"{name}: {verdict(row)[0]}" for name, row in rows.iterrows()]
     axes = Axis.of_chances("Chance"), Axis.of_rows(len(rows))
     bounds = rows[["probability", "low", "high"]].to_numpy().T

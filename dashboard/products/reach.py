@@ -3,13 +3,19 @@
 import numpy as np
 import xarray as xr
 
-from dashboard.layers.chart import Axis, Chart, areas, band, dots, lines, shape
+from dashboard.layers.chart import (
+    Axis,
+    Chart,
+    bounded_curves,
+    bounds_of,
+    dots,
+)
 from dashboard.layers.palette import METHOD_COLOURS
 from dashboard.products.base import SiteProduct
 from dashboard.products.options import Shapes
 from emulation import Ensemble, Fit, InputError, Scenario, Zone, hazard
 from emulation.ensemble.geometry import Place
-from emulation.words import LEAST_CHANCE, percent
+from emulation.words import percent
 
 _SHARES = {0: "any", 0.25: "25%", 0.5: "50%", 0.75: "75%", 1: "all"}
 
@@ -32,16 +38,11 @@ class Reach(SiteProduct):
         return hazard.reach(fit, scenario, self.site, methods[0], self.shape_range)
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
-        known, colour = data.dropna("share"), METHOD_COLOURS[data.attrs["method"]]
+        known = data.dropna("share")
+        colour = METHOD_COLOURS[data.attrs["method"]]
         x = known["share"].to_numpy()
-        central, low, high = (
-            known[["probability", "low", "high"]].to_dataarray().clip(LEAST_CHANCE / 10).to_numpy()
-        )
-        layers = [
-            areas([band(x, low, high, colour)] if len(x) else []),
-            lines([shape(x, central, colour)] if len(x) else []),
-            dots(x, central, colour),
-        ]
+        bounds = bounds_of(known)
+        layers = [*bounded_curves([(x, bounds, colour)]), dots(x, bounds[0], colour)]
         beyond = np.setdiff1d(data["share"], x)
         note = f"No run covered {percent(beyond[0])} of it." if len(beyond) else "By one flow."
         axes = (
@@ -49,4 +50,4 @@ class Reach(SiteProduct):
             Axis.of_chances(),
         )
         title = f"Chance that so much is covered, {data.attrs['period']}"
-        return Chart(title, self.noted(data, note), axes, layers)
+        return Chart(title, self.chart_note(data, note), axes, layers)

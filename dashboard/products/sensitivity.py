@@ -15,7 +15,8 @@ from emulation.ensemble.geometry import Place
 from emulation.grid.status import Status
 from emulation.hazard.indices import MATTERS, Of
 
-_MAIN, _TOTAL = "#2b6f8e", "#a9cbe0"
+_MAIN = "#2b6f8e"
+_TOTAL = "#a9cbe0"
 _OF = OneOf(
     "What decides",
     choices=lambda _: {"value": "The flow’s own value", "hazard": "Whether it is hazardous"},

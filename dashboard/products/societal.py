@@ -7,15 +7,21 @@ import xarray as xr
 
 from dashboard.layers import tables
 from dashboard.layers.caption import between, only_in
-from dashboard.layers.chart import Axis, Chart, areas, band, dots, lines, shape
+from dashboard.layers.chart import (
+    Axis,
+    Chart,
+    bounded_curves,
+    bounds_of,
+    dots,
+)
 from dashboard.layers.palette import EVACUATED_COLOUR, NOW_COLOUR
 from dashboard.products.at_risk import ExposedProduct
 from emulation import Ensemble, Fit, Scenario, risk
 from emulation.hazard.provenance import noted
 from emulation.risk.loss import EVACUATED, NOW
+from emulation.risk.society import BOUNDS
 from emulation.words import LEAST_CHANCE, capitalised
 
-_BOUNDS = "frequency", "low", "high"
 _CASES = {NOW: ("As now", NOW_COLOUR), EVACUATED: ("Evacuated", EVACUATED_COLOUR)}
 
 
@@ -27,7 +33,7 @@ def _how_often(frequency: float) -> str:
 
 def _frequencies(data: xr.Dataset) -> Axis:
     """Over whole decades, and at least three."""
-    drawn = [name + case for name in _BOUNDS for case in _CASES if name + case in data]
+    drawn = [name + case for name in BOUNDS for case in _CASES if name + case in data]
     values = data[drawn].to_dataarray().to_numpy().clip(LEAST_CHANCE)
     values = values[np.isfinite(values)] if np.isfinite(values).any() else np.ones(1)
     top = np.ceil(np.log10(max(values.max(), 1e3 * LEAST_CHANCE)))
@@ -42,8 +48,9 @@ class Societal(ExposedProduct):
     title = "F–N curve"
 
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
-        table, exposure = self.losses(fit, scenario, methods[0]), self.exposed(fit.ensemble)
-        curve = risk.societal(fit, scenario, exposure, methods[0], self.loss, self.evacuate)
+        table = self.by_zone(fit, scenario, methods[0])
+        exposure = self.exposed()
+        curve = risk.societal(fit, scenario, exposure, methods[0], self.loss_curve, self.evacuate)
         more = only_in(table.attrs["note"], curve.attrs["note"])
         # Both have shares under the same names. The table's are those of the expected loss.
         table = table.rename(
@@ -55,16 +62,16 @@ class Societal(ExposedProduct):
         return data.drop_dims("zone")
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
-        bands, curves, ends, keys = [], [], [], {}
+        curves = []
+        keys = {}
         for case, (words, colour) in _CASES.items():
             if f"frequency{case}" in data:
-                own = data[[name + case for name in _BOUNDS]]
-                own = own.dropna("loss")
-                x, y = own["loss"].to_numpy(), own.to_dataarray().to_numpy().clip(LEAST_CHANCE / 10)
-                keys[words if len(x) else f"{words}: no run took so many"] = colour
-                bands += [band(x, y[1], y[2], colour)] if len(x) else []
-                curves += [shape(x, y[0], colour)] if len(x) else []
-                ends.append(dots(x[-1:], y[0, -1:], colour))
+                names = [name + case for name in BOUNDS]
+                known = data.dropna("loss", subset=names)
+                losses = known["loss"].to_numpy()
+                curves.append((losses, bounds_of(known, names), colour))
+                keys[words if len(losses) else f"{words}: no run took so many"] = colour
+        ends = [dots(x[-1:], bounds[0, -1:], colour) for x, bounds, colour in curves]
         least, most = data["loss"].to_numpy()[[0, -1]]
         counted = capitalised(data.attrs["counted"])
         across = Axis.of_decades(
@@ -74,8 +81,8 @@ class Societal(ExposedProduct):
             "Societal risk (F–N curve)",
             f"Shaded: {between(data.attrs)}. Past its dot it is unknown, not zero.",
             (replace(across, low=0.9 * least), _frequencies(data)),
-            [areas(bands), lines(curves), *ends],
+            [*bounded_curves(curves), *ends],
             keys,
             tables.of_losses(data, bool(self.names)),
-            tables.footnotes(data),
+            self.footnotes(data),
         )

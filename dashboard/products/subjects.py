@@ -23,9 +23,12 @@ class Subjects:
     exposure: Exposure | None = None
     evacuate: Sequence[Zone | str] = ()
 
+    def _exposed(self, ensemble: Ensemble) -> Exposure | None:
+        """With no `exposure`, the populations of all the places, if they have any."""
+        return self.exposure or Exposure.of_places(merged(ensemble.landmarks.places, self.places))
+
     def _evacuated(self, ensemble: Ensemble) -> tuple[Zone, ...]:
-        places = merged(ensemble.landmarks.places, self.places)
-        exposure = self.exposure or (Exposure.of_places(places) if self.evacuate else None)
+        exposure = self._exposed(ensemble) if self.evacuate else None
         added = *(exposure.zones if exposure else ()), *self.zones
         return tuple(
             find_zone(ensemble, each, added) if isinstance(each, str) else each
@@ -56,6 +59,8 @@ class Subjects:
                 argument = spelled("at" if name == "site" else name)
                 raise InputError(f"The {kind.name} product takes no {argument}.")
         given |= {"extra": self.places, "zones": self.zones}
+        if "exposure" in kind.model_fields:
+            given["exposure"] = self._exposed(ensemble)
         taken = {
             name: value for name, value in given.items() if value and name in kind.model_fields
         }

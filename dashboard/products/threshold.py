@@ -7,7 +7,7 @@ from dashboard.layers.chart import Chart, dots, lines, shape
 from dashboard.layers.planes import axis_of, position
 from dashboard.layers.scales import YELLOW_RED
 from dashboard.products.base import SiteProduct
-from dashboard.products.options import Charted
+from dashboard.products.options import ChartInputs
 from emulation import Ensemble, Fit, Scenario, hazard
 from emulation.arrays import Array
 from emulation.ensemble.inputs import Input
@@ -34,14 +34,16 @@ class Threshold(SiteProduct):
     name = "threshold"
     title = "Threshold"
 
-    by: Charted = ()
+    by: ChartInputs = ()
 
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
         return hazard.threshold_volume(fit, scenario, self.site, methods[0], inputs=self.by)
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
-        inputs, quantity = chosen_inputs(ensemble, self.by), ensemble.quantity
-        up, across = inputs[0], inputs[1] if len(inputs) > 1 else None
+        inputs = chosen_inputs(ensemble, self.by)
+        quantity = ensemble.quantity
+        up = inputs[0]
+        across = inputs[1] if len(inputs) > 1 else None
         output = data[f"run_{quantity.name}"].to_numpy()
         worse = quantity.is_worse(output, data.attrs["h_crit"])
         missed = np.isfinite(output) & ~worse
@@ -56,7 +58,7 @@ class Threshold(SiteProduct):
         ]
         return Chart(
             f"{data.attrs['extreme']} {up.label} that does it",
-            self.noted(data, "Solid 50%, dashed 5%; red runs did."),
+            self.chart_note(data, "Solid 50%, dashed 5%; red runs did."),
             (axis_of(across), axis_of(up)),
             layers,
         )

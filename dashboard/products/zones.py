@@ -24,7 +24,10 @@ class Zones(ChartProduct):
     def dataset(self, fit: Fit, scenario: Scenario, methods: tuple[str, ...]) -> xr.Dataset:
         return hazard.zones(fit, scenario, methods[0], self.zones, self.shape_range)
 
+    def footnotes(self, data: xr.Dataset) -> list[str]:
+        return tables.footnotes(data)
+
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
-        rows = data.sortby(-data["probability"])
+        rows = tables.likeliest_first(data)
         chart = likeliest(data, "zone")
-        return replace(chart, table=tables.of_zones(rows), footnotes=tables.footnotes(rows))
+        return replace(chart, table=tables.of_zones(rows), footnotes=self.footnotes(rows))

@@ -83,9 +83,8 @@ def _tile(name: str, grid: Grid, report: Callable[[float], None]) -> Array | Non
                 return None
             raise OSError(f"it answered {error.code}, {error.reason}") from error
         try:
-            with rasterio.open(
-                path, driver="GTiff"
-            ) as source:  # Other formats can name more files.
+            # Only as GeoTIFF: other formats can name more files.
+            with rasterio.open(path, driver="GTiff") as source:
                 return warped(source, grid)
         except rasterio.errors.RasterioError as error:
             raise OSError("what it sent is not a GeoTIFF") from error

@@ -40,9 +40,8 @@ class Relief:
         rows, columns = elevation.shape
         up_north, up_east = np.gradient(elevation, (north - south) / rows, (east - west) / columns)
         light = (1 + (up_east - up_north) / 2**0.5) / np.sqrt(1 + up_east**2 + up_north**2)
-        return cls(
-            (FLAT * np.nan_to_num(light, nan=1)).clip(0, 255).round().astype(np.uint8), credit
-        )
+        shades = FLAT * np.nan_to_num(light, nan=1)
+        return cls(shades.clip(0, 255).round().astype(np.uint8), credit)
 
 
 @contextmanager
@@ -103,7 +102,8 @@ def from_file(path: Path, grid: Grid) -> Relief:
 
 def of(ensemble: Ensemble, dem: Path | None) -> Relief | None:
     """From a file if one is given, or else from any terrain that came with the runs."""
-    grid, terrain = ensemble.grid, ensemble.landmarks.terrain
+    grid = ensemble.grid
+    terrain = ensemble.landmarks.terrain
     if dem:
         return from_file(dem, grid)
     if terrain is None:

@@ -59,7 +59,8 @@ class OptionControls:
 
     @_of.register
     def _amount(self, option: options.Amount, name: str) -> list[Any]:
-        factor, step = 100 if option.percent else 1, (option.high - option.low) / 100
+        factor = 100 if option.percent else 1
+        step = (option.high - option.low) / 100
         slider = Slider(
             label=option.label, start=option.low, end=option.high, step=step, log=option.log
         )
@@ -79,7 +80,8 @@ class OptionControls:
         select = stock.select(option.label, {}, partial(self._set, name))
 
         def show(settings: Settings) -> None:
-            choices, value = option.choices(settings.values), settings.values[name]
+            choices = option.choices(settings.values)
+            value = settings.values[name]
             chosen = value if value in choices else next(iter(choices), None)
             display(select, chosen, options=by_words(choices), visible=bool(choices))
 

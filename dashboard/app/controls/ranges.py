@@ -6,12 +6,12 @@ from emulation.ensemble.inputs import Input
 
 
 def linear(start: float, end: float, step: float) -> dict[str, Any]:
-    """The options of a slider."""
+    """The options of a slider that moves in even steps."""
     return {"start": start, "end": end, "step": step}
 
 
 def logarithmic(start: float, end: float) -> dict[str, Any]:
-    """The options of a slider."""
+    """The options of a slider that moves by even factors."""
     return {"start": start, "end": end, "log": True}
 
 

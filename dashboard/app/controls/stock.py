@@ -1,5 +1,6 @@
 """Panel's widgets in the page's style, and telling a visitor's edit from a value that is shown."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from typing import Any
@@ -57,15 +58,19 @@ def flag(widget: Any, invalid: bool) -> None:
 
 
 def by_words(choices: Mapping[Any, str]) -> dict[str, Any]:
-    """Values and their words, the other way round, as Panel takes them."""
-    return {words: value for value, words in choices.items()}
+    """Values and their words, the other way round, as Panel takes them. Repeats are numbered."""
+    found = {}
+    seen = Counter[str]()
+    for value, words in choices.items():
+        seen[words] += 1
+        found[f"{words} ({seen[words]})" if seen[words] > 1 else words] = value
+    return found
 
 
 def select(label: str, choices: Mapping[Any, str], edit: Edit, **params: Any) -> pn.widgets.Select:
     """One of some values, each with its words."""
-    return edited(
-        pn.widgets.Select(label=label, options=by_words(choices), **(_LOOK | params)), edit
-    )
+    menu = pn.widgets.Select(label=label, options=by_words(choices), **(_LOOK | params))
+    return edited(menu, edit)
 
 
 def checkbox(label: str, edit: Edit, **params: Any) -> pn.widgets.CheckBoxGroup:

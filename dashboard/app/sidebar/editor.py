@@ -39,6 +39,8 @@ class Editor(pn.viewable.Viewer):
         self._memory = {name: _first_table(name, kind) for name, kind in kinds.items()}
         self._memory |= {table["kind"]: table for table in reversed(presets)}
         self._controls: dict[Path, Any] = {}
+        self._switches: dict[tuple[str, str], Any] = {}
+        self._helps: dict[str, Any] = {}
         self._kind = stock.select(
             label, {}, lambda kind: self._set(self._memory[kind]), css_classes=["heading"]
         )
@@ -71,7 +73,8 @@ class Editor(pn.viewable.Viewer):
         if path not in self._controls:
             self._controls[path] = self._new_control(field)
             self._store.register(path, self._controls[path])
-        control, value = self._controls[path], self.table[field.key]
+        control = self._controls[path]
+        value = self.table[field.key]
         if isinstance(value, list):
             stock.display_list(control, field.show(value))
         else:
@@ -80,17 +83,17 @@ class Editor(pn.viewable.Viewer):
 
     def _switch(self, field: Field) -> Any:
         key = (self.table["kind"], field.optional)
-        if key not in self._controls:
-            self._controls[key] = stock.checkbox(
+        if key not in self._switches:
+            self._switches[key] = stock.checkbox(
                 field.optional, lambda ticked: self._put(field, field.default if ticked else None)
             )
-        stock.display_tick(self._controls[key], field.key in self.table)
-        return self._controls[key]
+        stock.display_tick(self._switches[key], field.key in self.table)
+        return self._switches[key]
 
     def _help(self, field: Field) -> Any:
-        if (field.help,) not in self._controls:
-            self._controls[(field.help,)] = stock.text(tag("p", field.help, "quiet"))
-        return self._controls[(field.help,)]
+        if field.help not in self._helps:
+            self._helps[field.help] = stock.text(tag("p", field.help, "quiet"))
+        return self._helps[field.help]
 
     def display(self, table: Table) -> None:
         """Show a table, without reporting it as the visitor's."""

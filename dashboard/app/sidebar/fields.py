@@ -46,7 +46,8 @@ class Kind:
 def _positive_kinds(over: Input) -> dict[str, Kind]:
     high = over.high if over.high > 0 else 1.0
     low = over.low if over.low > 0 else high / 1000
-    span, offered = logarithmic(low, high), over.high > 0 and not over.period
+    span = logarithmic(low, high)
+    offered = over.high > 0 and not over.period
     minimum = Field("minimum", heading(f"smallest {over.label}", over.unit), low, span)
     largest = heading(f"largest {over.label}", over.unit)
     cap = Field(
@@ -79,7 +80,8 @@ def _positive_kinds(over: Input) -> dict[str, Kind]:
 
 
 def _circular_kinds(over: Input) -> dict[str, Kind]:
-    span, offered = slider_for(over), over.period is not None
+    span = slider_for(over)
+    offered = over.period is not None
     centre = Field(
         "bearing", heading(f"usual {over.label}", over.unit), over.round_value(0.75), span
     )
@@ -105,7 +107,8 @@ def _circular_kinds(over: Input) -> dict[str, Kind]:
 
 
 def _plain_kinds(over: Input) -> dict[str, Kind]:
-    span, width = slider_for(over), over.high - over.low
+    span = slider_for(over)
+    width = over.high - over.low
     middle = over.round_value(0.75 if over.period else 0.5)
 
     def named(words: str) -> str:
@@ -165,12 +168,16 @@ def _relation(over: Input, given: Input | None) -> Kind:
 
 def kinds_for(over: Input, leading: Input) -> dict[str, Kind]:
     """Every kind, those that suit the input first. It may depend on the `leading` one."""
-    positive, circular, plain = _positive_kinds(over), _circular_kinds(over), _plain_kinds(over)
+    positive = _positive_kinds(over)
+    circular = _circular_kinds(over)
+    plain = _plain_kinds(over)
     can_lead = leading != over and leading.low > 0 and not leading.period
     relation = {"volume_relation": _relation(over, leading if can_lead else None)}
     if over.period:
         return {"uniform": plain["uniform"]} | circular | plain | positive | relation
-    return (positive | plain if over.scale == "log" else plain | positive) | relation | circular
+    if over.scale == "log":
+        return positive | plain | relation | circular
+    return plain | positive | relation | circular
 
 
 def _parse_areas(text: str) -> list[dict[str, Any]]:
@@ -197,7 +204,8 @@ def vent_kinds(east: Input, north: Input) -> dict[str, Kind]:
     """The joint kinds, and `SEPARATE`, which leaves each coordinate to its own distribution."""
     x, y = east.round_value(0.5), north.round_value(0.5)
     width = min(east.high - east.low, north.high - north.low)
-    spread, sd = logarithmic(width / 1000, width / 2), float(f"{width / 8:.2g}")
+    spread = logarithmic(width / 1000, width / 2)
+    sd = float(f"{width / 8:.2g}")
     normal = [
         Field("x", "Vent easting (m)", x, slider_for(east)),
         Field("y", "Vent northing (m)", y, slider_for(north)),

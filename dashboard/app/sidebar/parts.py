@@ -1,8 +1,6 @@
 """The controls of sources and alternatives. Those below them edit the chosen one's flows."""
 
-from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import Any
@@ -23,9 +21,9 @@ from dashboard.app.parts import (
     weighed,
 )
 from dashboard.app.settings import Settings
+from dashboard.app.sidebar.period import rated_time
 from dashboard.app.store import PART, Store
 from dashboard.plots.markup import tag
-from dashboard.products.options import Needs
 from emulation import Ensemble, InputError
 from emulation.scenario.estimates import Keys, written
 from emulation.scenario.tables import MAIN, MAX_ALTERNATIVES, MAX_SOURCES, by_input, laid_out
@@ -47,16 +45,13 @@ def _overrides(alternative: Table) -> bool:
     return any(value != {} for key, value in alternative.items() if key not in ("name", "weight"))
 
 
-def _choices(scenario: Table) -> dict[Keys, str]:
-    """For the menu. Numbers keep parts apart while two have one name."""
-    found, seen = {}, Counter[str]()
-    for at, _ in every_part(scenario):
-        steps = range(2, len(at) + 1, 2)
-        named = (f"{_KINDS[at[n - 2]]}: {part_at(scenario, at[:n])['name']}" for n in steps)
-        words = " › ".join(named) or MAIN
-        seen[words] += 1
-        found[at] = f"{words} ({seen[words]})" if seen[words] > 1 else words
-    return found
+def _words_for(scenario: Table, at: Keys) -> str:
+    """Such as "Alternative: Growth › Source: Collapse"."""
+    steps = [
+        f"{_KINDS[kind]}: {part_at(scenario, at[: 2 * depth])['name']}"
+        for depth, kind in enumerate(at[::2], 1)
+    ]
+    return " › ".join(steps) or MAIN
 
 
 class PartsEditor(pn.viewable.Viewer):
@@ -79,10 +74,14 @@ class PartsEditor(pn.viewable.Viewer):
         self._own_threshold = stock.checkbox("It has its own threshold", self._tick_threshold)
         self._threshold = stock.edited(threshold("Its threshold"), partial(self._set, "h_crit"))
         stock.edited(self._rate, self._set_rate)
-        controls = {"name": self._name, "weight": self._weight, "h_crit": self._threshold}
-        for key, control in (
-            controls | dict.fromkeys(("flows_per_year", "time"), self._rate)
-        ).items():
+        controls = {
+            "name": self._name,
+            "weight": self._weight,
+            "h_crit": self._threshold,
+            "flows_per_year": self._rate,  # A source's.
+            "time": self._rate,  # An alternative's.
+        }
+        for key, control in controls.items():
             store.register((PART, key), control)
         self._reset = stock.button("As main flows", self._inherit, store)
         self._details = stock.stack(
@@ -125,18 +124,15 @@ class PartsEditor(pn.viewable.Viewer):
         self._replace(self._part | {key: value})
 
     def _set_rate(self, rate: Any) -> None:
-        if "weight" in self._part:
+        if "weight" in self._part:  # It is an alternative.
             self._set("time", {} if rate is None else {"flows_per_year": rate})
         else:
             self._set("flows_per_year", rate)
 
     def _main_rate(self) -> Any:
         """That which a period would have; or one a year, to start from."""
-        with suppress(InputError):
-            scenario = self._store.settings.checked_scenario(Needs(h_crit=False))
-            plain = scenario.replace(time={"years": 1.0}, sources=(), alternatives=())
-            return written(plain.rated(self._ensemble).time.flows_per_year or 1.0)
-        return 1.0
+        time = rated_time(self._store.settings, self._ensemble, sources=(), alternatives=())
+        return written(time.flows_per_year or 1.0)
 
     def _tick_rate(self, ticked: bool) -> None:
         self._set_rate(self._main_rate() if ticked else None)
@@ -155,7 +151,8 @@ class PartsEditor(pn.viewable.Viewer):
 
     def _add_source(self) -> None:
         """To the alternative that is being edited, or else to them all."""
-        scenario, at = self._scenario, self._at[:2] if ALTERNATIVES in self._at else ()
+        scenario = self._scenario
+        at = self._at[:2] if ALTERNATIVES in self._at else ()
         sources = part_at(scenario, at).get(SOURCES, scenario.get(SOURCES, []))
         if len(sources) >= MAX_SOURCES:
             raise InputError(f"The limit is {MAX_SOURCES} sources.")
@@ -185,21 +182,23 @@ class PartsEditor(pn.viewable.Viewer):
         self._store.change(scenario=put(self._scenario, (*within,), left), editing=())
 
     def _display(self, settings: Settings) -> None:
-        scenario, at = settings.scenario, settings.edited
-        choices = _choices(scenario)
+        scenario = settings.scenario
+        at = settings.edited
+        choices = {keys: _words_for(scenario, keys) for keys, _ in every_part(scenario)}
         stock.display(self._chosen, at, options=stock.by_words(choices), visible=len(choices) > 1)
         stock.assign(self._details, visible=bool(at))
         if not at:
             return
-        part, is_view = part_at(scenario, at), at[-2] == ALTERNATIVES
+        part = part_at(scenario, at)
+        is_alternative = at[-2] == ALTERNATIVES
         own = [name.replace("_", " ") for name in [*by_input(part), *part.keys() & {"vent"}]]
         differs = f"It has its own {listed(own)}." if own else "Change any distribution below."
         stock.assign(self._about, object=tag("p", f"{_ABOUT[str(at[-2])]} {differs}", "quiet"))
         stock.assign(self._reset, visible=bool(own))
         rate = part.get("time", part).get("flows_per_year")
         stock.display(self._name, part["name"])
-        stock.display(self._weight, part.get("weight"), visible=is_view)
-        stock.display_tick(self._own_rate, rate is not None, visible=is_view)
+        stock.display(self._weight, part.get("weight"), visible=is_alternative)
+        stock.display_tick(self._own_rate, rate is not None, visible=is_alternative)
         stock.display(self._rate, rate, visible=rate is not None)
-        stock.display_tick(self._own_threshold, "h_crit" in part, visible=is_view)
+        stock.display_tick(self._own_threshold, "h_crit" in part, visible=is_alternative)
         stock.display(self._threshold, part.get("h_crit"), visible="h_crit" in part)

@@ -18,6 +18,14 @@ from emulation.scenario.estimates import written
 from emulation.scenario.rates import Time
 
 
+def rated_time(settings: Settings, ensemble: Ensemble, **changes: Any) -> Time:
+    """With the rate that a period would have, after any `changes` to the scenario."""
+    with suppress(InputError):  # The map says what is wrong.
+        scenario = settings.checked_scenario(Needs(h_crit=False))
+        return scenario.replace(time={"years": 1.0}, **changes).rated(ensemble).time
+    return Time()
+
+
 class Period(pn.viewable.Viewer):
     """Per flow, or within some years at a rate."""
 
@@ -64,20 +72,15 @@ class Period(pn.viewable.Viewer):
     def _choose(self, kind: str) -> None:
         self._set_years(self._last_years if kind == "years" else None)
 
-    def _rated(self, settings: Settings) -> Time:
-        """With the rate that a period would have."""
-        with suppress(InputError):  # The map says what is wrong.
-            scenario = settings.checked_scenario(Needs(h_crit=False))
-            return scenario.replace(time={"years": 1.0}).rated(self._ensemble).time
-        return Time()
-
     def _display(self, settings: Settings) -> None:
-        table, shown = settings.scenario["time"], settings.shows_rate
-        time = self._rated(settings) if shown else Time()
-        rate, note = table.get("flows_per_year", written(time.flows_per_year)), time.note
-        stranded = time.given if rate is None and settings.own_rate else None
-        if stranded:
-            note = f"{stranded.flows_per_year:.3g} a year was for other volumes: set a rate"
+        table = settings.scenario["time"]
+        shown = settings.shows_rate
+        time = rated_time(settings, self._ensemble) if shown else Time()
+        rate = table.get("flows_per_year", written(time.flows_per_year))
+        note = time.note
+        for_other_flows = time.given if rate is None and settings.own_rate else None
+        if for_other_flows:
+            note = f"{for_other_flows.flows_per_year:.3g} a year was for other volumes: set a rate"
         elif rate is None and settings.scenario.get(SOURCES) and not time.given:
             note = "with no rate for the main flows, only the sources happen"
         elif rate is None:
@@ -90,4 +93,4 @@ class Period(pn.viewable.Viewer):
         stock.assign(
             self._note, object=tag("p", f"({note})", "quiet"), visible=shown and bool(note)
         )
-        self._keep.visible = bool(stranded)
+        self._keep.visible = bool(for_other_flows)

@@ -32,7 +32,8 @@ from emulation.words import capitalised, heading
 
 
 def _threshold_slider(ensemble: Ensemble, label: str = "") -> Slider:
-    quantity, (low, high) = ensemble.quantity, ensemble.usual_range
+    quantity = ensemble.quantity
+    (low, high) = ensemble.usual_range
     if not quantity.less_is_worse:
         low, high = max(low / 2, ensemble.record.dry_cut[0]), high / 2
     noun = DEPTH if quantity.name == DEPTH else quantity.noun
@@ -45,8 +46,13 @@ def _threshold_slider(ensemble: Ensemble, label: str = "") -> Slider:
     )
 
 
-def _flows(scenario: Table) -> tuple[object, ...]:
-    return *as_seen(scenario, ()), *(scenario.get(kind) or [] for kind in (SOURCES, ALTERNATIVES))
+def _parts(scenario: Table) -> list[list[Table]]:
+    return [scenario.get(kind) or [] for kind in (SOURCES, ALTERNATIVES)]
+
+
+def _flows(scenario: Table) -> object:
+    """What makes two scenarios the same preset: all but the threshold and the time."""
+    return as_seen(scenario, ()), _parts(scenario)
 
 
 def _valid_volume(scenario: Table) -> Distribution | None:
@@ -125,7 +131,8 @@ class ScenarioControls(pn.viewable.Viewer):
         self._store.change(scenario=scenario, own_h_crit=True)
 
     def _edit(self, name: str, table: Table) -> None:
-        scenario, at = self._store.settings.scenario, self._store.settings.edited
+        scenario = self._store.settings.scenario
+        at = self._store.settings.edited
         part = part_at(scenario, at)
         tables = put(scenario, at, part | laid_out(by_input(part) | {name: table}))
         self._store.change(scenario=tables | {"time": _carried(scenario, tables)})
@@ -133,7 +140,8 @@ class ScenarioControls(pn.viewable.Viewer):
     def _load_preset(self, name: str) -> None:
         if not name:
             return
-        settings, preset = self._store.settings, self._presets[name]
+        settings = self._store.settings
+        preset = self._presets[name]
         time = settings.scenario["time"]
         if settings.own_rate:
             time = _carried(settings.scenario, preset)
@@ -168,7 +176,7 @@ class ScenarioControls(pn.viewable.Viewer):
         chosen = _flows(settings.scenario)
         same = (name for name, preset in self._presets.items() if _flows(preset) == chosen)
         stock.display(self._preset, next(same, ""), visible=whole)
-        self._parts.column.visible = whole or (needs.flows and any(chosen[2:]))
+        self._parts.column.visible = whole or (needs.flows and any(_parts(settings.scenario)))
         self._sketches.visible = self._files.visible = whole
 
     def sketch(self, settings: Settings) -> None:
@@ -176,10 +184,12 @@ class ScenarioControls(pn.viewable.Viewer):
         if (chosen := as_seen(settings.scenario, settings.edited)) == self._sketched:
             return
         self._sketched = chosen
-        charted, pictures = self._ensemble.charted, []
+        tables, vent = chosen
+        leading, *others = self._ensemble.charted
+        pictures = []
         with suppress(InputError):
-            scenario = validated(Scenario, laid_out(chosen[0]) | {"vent": chosen[1]})
+            scenario = validated(Scenario, laid_out(tables) | {"vent": vent})
             given = Flows(self._ensemble, scenario).independent
-            wanted = [charted[0], *(over for over in charted[1:] if over.period)]
+            wanted = [leading, *(over for over in others if over.period)]
             pictures = [sketch(marginal_of(given[o.name], o)) for o in wanted if o.name in given]
         self._sketches.object = f'<div class="sketches">{"".join(pictures)}</div>'

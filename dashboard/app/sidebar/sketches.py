@@ -12,7 +12,8 @@ _PETALS = 24
 
 def _exceedance(marginal: Marginal) -> str:
     """The chance of a greater value, on a log scale, over the simulated range."""
-    over, at = marginal.over, np.linspace(0, 1, 120)
+    over = marginal.over
+    at = np.linspace(0, 1, 120)
     below = np.append(0, np.cumsum(marginal.mass))[np.searchsorted(marginal.unit, at)]
     y = 16 - 16 * np.log10(np.maximum(1 - below, 1e-4))
     line = " ".join(f"{34 + 134 * a:.1f},{b:.1f}" for a, b in zip(at, y, strict=True))

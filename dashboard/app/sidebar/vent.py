@@ -44,7 +44,8 @@ class VentEditor(pn.viewable.Viewer):
         return self.column
 
     def _edit(self, table: Table) -> None:
-        scenario, at = self._store.settings.scenario, self._store.settings.edited
+        scenario = self._store.settings.scenario
+        at = self._store.settings.edited
         part = part_at(scenario, at)
         tables = {n: each for n, each in by_input(part).items() if n not in self.inputs}
         kept = {key: value for key, value in part.items() if key not in FLOW_KEYS}

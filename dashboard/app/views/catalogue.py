@@ -27,9 +27,10 @@ from emulation.ensemble.familiar import DIRECTION, VOLUME
 from emulation.ensemble.readers.dates import Order
 from emulation.errors import Needed
 from emulation.scenario.outlook import Outlook
-lazy from dashboard.export.catalogue import figure
+lazy from dashboard.export.catalogue import catalogue_figure
 
 _NO_FILE = "Open a table of flows, with columns of date, volume and optionally bearing."
+_NAMES_AN_OPTION = r"Give (--|\w+=).*"  # As a flag, or in a notebook as a keyword.
 _HOW_TO_READ = {
     "order": ("Dates such as 03/04/1997", {"day-first": "Day first", "month-first": "Month first"}),
     "volume_unit": (
@@ -49,7 +50,8 @@ def _read(file: Uploaded, order: Order | None, unit: str | None, angles: str | N
         with file.reading() as path:
             found = Catalogue.open(path, Conventions(angles, unit), order)
     except InputError as error:
-        raise InputError(re.sub(r"Give --.*", "Say which, in the settings.", str(error))) from error
+        message = re.sub(_NAMES_AN_OPTION, "Say which, in the settings.", str(error))
+        raise InputError(message) from error
     return replace(found, name=file.name)
 
 
@@ -90,13 +92,10 @@ class CatalogueView(View):
         upload = Upload(
             store, self._open, label="Open a catalogue", accept=TABLE_FILES, limit=uploads.MAX_BYTES
         )
-        controls = {
-            key: stock.entry(label, partial(put, key), placeholder=usual, max_length=60)
-            for key, label, usual in (
-                ("start", "From", "the first flow"),
-                ("end", "To", "the last"),
-            )
-        }
+        start = stock.entry(
+            "From", partial(put, "start"), placeholder="the first flow", max_length=60
+        )
+        end = stock.entry("To", partial(put, "end"), placeholder="the last", max_length=60)
         self._complete = slider = Slider(
             label="Complete from a volume of (m³)",
             help="Smaller flows may have gone unrecorded, and are left out.",
@@ -104,10 +103,11 @@ class CatalogueView(View):
         )
         store.register(("complete",), stock.edited(slider, partial(put, "complete")))
         suggested = stock.button("Use the suggested volume", partial(put, "complete", None), store)
-        for key, (label, choices) in _HOW_TO_READ.items():
-            controls[key] = stock.select(
-                label, {None: "As the file shows", **choices}, partial(put, key)
-            )
+        menus = {
+            key: stock.select(label, {None: "As the file shows", **choices}, partial(put, key))
+            for key, (label, choices) in _HOW_TO_READ.items()
+        }
+        controls = {"start": start, "end": end, **menus}
         for key, control in controls.items():
             store.register((key,), control)
 
@@ -120,8 +120,7 @@ class CatalogueView(View):
                 stock.display(slider, values["complete"])
 
         store.follow(show, "options")
-        start, end, *others = controls.values()
-        return [upload, stock.side_by_side(start, end), slider, suggested, *others]
+        return [upload, stock.side_by_side(start, end), slider, suggested, *menus.values()]
 
     def blank(self, settings: Settings) -> Update:
         return setting(self._results, visible=False)
@@ -139,7 +138,8 @@ class CatalogueView(View):
 
     def _use(self) -> None:
         """The threshold, the period, and every input that a catalogue lacks stay as they are."""
-        settings, inputs = self.store.settings, self.ensemble.design.inputs
+        settings = self.store.settings
+        inputs = self.ensemble.design.inputs
         if VOLUME not in inputs:
             raise InputError("These runs do not vary the volume, so they cannot use a catalogue.")
         theirs = _recurrence(settings).scenario()
@@ -163,7 +163,9 @@ class CatalogueView(View):
             return File("scenario.toml", _recurrence(settings).scenario().to_toml().encode())
 
         def drawn(suffix: str, settings: Settings) -> File:
-            return File(f"ghaut-catalogue.{suffix}", figure(_recurrence(settings), suffix))
+            return File(
+                f"ghaut-catalogue.{suffix}", catalogue_figure(_recurrence(settings), suffix)
+            )
 
         pictures = (
             downloads.button(f"Charts ({s.upper()})", partial(drawn, s)) for s in ("png", "pdf")

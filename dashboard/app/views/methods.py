@@ -1,7 +1,7 @@
 """The Methods view: the papers' one-dimensional examples, to play with."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ import pandas as pd
 from bokeh import models
 
 from dashboard.app.controls import stock
+from dashboard.app.controls.lists import as_text, numbers
 from dashboard.app.parts import Table
 from dashboard.app.settings import Settings
-from dashboard.app.sidebar.fields import as_text, numbers
 from dashboard.app.store import Store
 from dashboard.app.tabs import MAX_EXAMPLE_POINTS
 from dashboard.app.views import boxes
@@ -20,7 +20,7 @@ from dashboard.app.views.chart_pane import ChartPane
 from dashboard.app.workspace import Workspace
 from dashboard.layers.examples import example_charts
 from dashboard.layers.palette import INK
-from dashboard.layers.scorecard import readable
+from dashboard.layers.scorecard import by_method, readable
 from dashboard.plots import markup
 from emulation import Fit, InputError, Predictive, score, suggest_points
 from emulation.errors import FieldError
@@ -62,7 +62,8 @@ def _emulator(values: Table) -> str:
 
 def _design(values: Table) -> tuple[float, ...]:
     """Checked, and never altered."""
-    points, test = _points(values), EXAMPLES[values["example"]].test
+    points = _points(values)
+    test = EXAMPLES[values["example"]].test
     for point in points:
         if isinstance(point, str):
             raise _at_fault(f"{point[:20]!r} is not a number. Separate the points with spaces.")
@@ -100,8 +101,7 @@ def _scores(name: str, design: tuple[float, ...]) -> str:
     html = markup.tag("p", _LESSONS[name], "lesson")
     for part, title in _PARTS.items():
         if scores and (part == "all" or name == "2020"):
-            rows = pd.DataFrame({emulator: each.loc[part] for emulator, each in scores.items()}).T
-            html += markup.table(title, readable(rows, "1").iloc[:, :3])
+            html += markup.table(title, readable(by_method(scores, part), "1").iloc[:, :3])
     return html
 
 
@@ -173,8 +173,10 @@ class MethodsView(View):
 
     def _charts(self, values: Table, design: tuple[float, ...], found: Predictive | None) -> Update:
         charts = example_charts(EXAMPLES[values["example"]], design, _emulator(values), found)
-        update = Update([lambda: setattr(self, "_drawn", list(design))])
-        return sum(map(ChartPane.make, self._panes, charts, strict=False), update)
+        update = Update([partial(setattr, self, "_drawn", list(design))])
+        for pane, chart in zip(self._panes, charts, strict=True):
+            update += pane.make(chart)
+        return update
 
     def blank(self, settings: Settings) -> Update:
         """The points stay, so that they can be dragged to where they will do."""

@@ -125,14 +125,14 @@ class RiskFigures(Aside):
             return choices + self._saying(str(error), "notice error") + self.clear()
         if data.attrs.get("draft"):
             return choices + replace(self.waiting(), draft=True)
-        chart, exposure = product.chart(data, self.ensemble), product.exposed(self.ensemble)
+        chart = product.chart(data, self.ensemble)
+        exposure = product.exposed()
         keys = markup.keys(chart.keys) if len(chart.keys) > 1 else ""
         small = [*chart.footnotes, exposure.source if exposure.warning else "", data.attrs["note"]]
+        kind = "warning" if exposure.warning else "quiet"
         return (
             choices
-            + self._saying(
-                exposure.warning or exposure.source, "warning" if exposure.warning else "quiet"
-            )
+            + self._saying(exposure.warning or exposure.source, kind)
             + setting(self._table, object=markup.table("", chart.table, "figures"))
             + self._chart.make(chart)
             + setting(self._notes, object=keys + markup.small_print(small))

@@ -1,10 +1,10 @@
 """The line over a map that answers "what about here?"."""
 
-from collections import Counter
 from contextlib import suppress
 from functools import partial
 
 import pandas as pd
+import xarray as xr
 
 from dashboard.app.controls import stock
 from dashboard.app.store import Store
@@ -20,6 +20,7 @@ from emulation import Fit, InputError, Zone, hazard
 from emulation.ensemble.geometry import Place, merged
 from emulation.hazard.locating import parse_site
 
+_UNLISTED = -1  # In the menu, for no site, or for one that was tapped or typed.
 _BESIDE = {"css_classes": ["inline"], "styles": {"flex": "1 1 165px", "max-width": "200px"}}
 
 
@@ -41,7 +42,7 @@ class SiteLine:
         self.choosers = self._picker, self._typed
 
     def _pick(self, index: int) -> None:
-        if index >= 0:
+        if index != _UNLISTED:
             self._store.choose(self._sites[index])
 
     def _locate(self, text: str) -> None:
@@ -55,19 +56,18 @@ class SiteLine:
 
     def _display(self, sites: list[Place | Zone], site: Place | Zone | None) -> None:
         self._sites = sites
-        names, seen = {-1: "On the map" if site else "Tap the map"}, Counter[str]()
+        names = {_UNLISTED: "On the map" if site else "Tap the map"}
         for index, each in enumerate(sites):
-            name = f"{each.name} ({each.kind})" if isinstance(each, Zone) else each.name
-            seen[name] += 1
-            names[index] = f"{name} ({seen[name]})" if seen[name] > 1 else name
-        chosen = sites.index(site) if site in sites else -1
+            names[index] = f"{each.name} ({each.kind})" if isinstance(each, Zone) else each.name
+        chosen = sites.index(site) if site in sites else _UNLISTED
         stock.display(self._picker, chosen, options=stock.by_words(names))
 
     def _where(self, site: Place | Zone, listed: list[Place | Zone]) -> str:
         grid = self._ensemble.grid
         if site in listed or not grid.crs or not grid.locate(site.x, site.y):
             return site.name
-        return "{1:.4f}, {0:.4f}".format(*grid.to_lonlat(site.x, site.y))
+        longitude, latitude = grid.to_lonlat(site.x, site.y)
+        return f"{latitude:.4f}, {longitude:.4f}"
 
     def make(self, sheet: Sheet, chosen: Chosen, value: str = "", aside: str = "") -> Update:
         """With no `value`, that of the map. With several maps, each has the site's over it."""
@@ -84,13 +84,17 @@ class SiteLine:
         return picker + setting(self.answer, object=f'<p role="status">{words}</p>')
 
 
+def _could_be(bounds: str, data: xr.Dataset) -> str:
+    return f"could be {bounds}, given {data.attrs['bounds']}"
+
+
 def bounds_at(site: Place, asked: Asked, fit: Fit) -> str:
     """Of the site's chance, in words."""
     with suppress(InputError):
         data = hazard.contributions(fit, asked.scenario, site, asked.product.methods[0])
         row = {name: data[name].item() for name in ("probability", "low", "high")}
         if bounds := verdict(row | {"status": ""})[1]:
-            return f"could be {bounds}, given {data.attrs['bounds']}"
+            return _could_be(bounds, data)
     return ""
 
 
@@ -100,9 +104,9 @@ def chance_in(zone: Zone, asked: Asked, fit: Fit) -> tuple[str, str]:
         data = hazard.zones(fit, asked.scenario, asked.product.methods[0], [zone])
         row = pd.Series({name: each.item() for name, each in data.items()})
         chance, bounds = verdict(row)
-        covers = tables.coverage(row)
-        given = data.attrs["bounds"]
-        said = [bounds and f"could be {bounds}, given {given}", covers and f"it covers {covers}"]
-        first = "; ".join(filter(None, said))
-        return chance, " ".join(filter(None, [first and f"{first}.", row["caveat"], zone.note]))
+        clauses = [_could_be(bounds, data)] if bounds else []
+        if covers := tables.coverage(row):
+            clauses.append(f"it covers {covers}")
+        sentence = f"{'; '.join(clauses)}." if clauses else ""
+        return chance, " ".join(filter(None, [sentence, row["caveat"], zone.note]))
     return "", ""

@@ -80,8 +80,10 @@ class IndexCharts(Aside):
     def __init__(self, workspace: Workspace, store: Store):
         super().__init__(workspace, store)
         height = 50 + 36 * len(self.ensemble.design.inputs)
-        self._overall, self._site = ChartPane(height), ChartPane(height)
-        self._keys, self._note = stock.text(), stock.text()
+        self._overall = ChartPane(height)
+        self._site = ChartPane(height)
+        self._keys = stock.text()
+        self._note = stock.text()
         self.column = self.figures = stock.stack(self._keys, self._overall, self._site, self._note)
 
     def is_shown(self, settings: Settings) -> bool:
@@ -107,6 +109,5 @@ class IndexCharts(Aside):
         if chosen.site is None:
             return update + self._site.blank()
         product = _indices(True, asked.product, chosen)
-        return update + self._site.make(
-            product.chart(product.compute(fit, asked.scenario), self.ensemble)
-        )
+        at_site = product.chart(product.compute(fit, asked.scenario), self.ensemble)
+        return update + self._site.make(at_site)

@@ -1,6 +1,6 @@
 """The Validation view: how each method fares on runs that it has not seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from dashboard.layers import validation as charts
 from dashboard.layers.chart import method_keys
 from dashboard.layers.frame import Frame
 from dashboard.layers.scales import error_scale
-from dashboard.layers.scorecard import paper_tables
+from dashboard.layers.scorecard import paper_tables, scored_cells
 from dashboard.layers.sheet import Sheet
 from dashboard.plots import markup
 from emulation import Ensemble, Fit, InputError
@@ -43,17 +43,24 @@ class _Scored:
 
     @classmethod
     def of(cls, held: Validation) -> _Scored:
-        errors, ensemble = held.error_map(), held.ensemble
-        values, status = errors["rmspe"].to_numpy(), errors["status"].to_numpy()
-        method, scale = held.method, error_scale(ensemble)
+        errors = held.error_map()
+        ensemble = held.ensemble
+        values = errors["rmspe"].to_numpy()
+        status = errors["status"].to_numpy()
+        method = held.method
+        scale = error_scale(ensemble)
         frame = Frame(method.name, method.label, ensemble.grid, values, status, scale)
         return cls(held, held.table(), held.zero_histogram(), frame)
 
 
 @lru_cache(maxsize=64)
-def _at(scored: _Scored, h_crit: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table of scores, and that of reliability."""
-    return scored.table.assign(brier=scored.held.brier(h_crit)), scored.held.reliability(h_crit)
+def _scores_at(scored: _Scored, h_crit: float) -> pd.DataFrame:
+    return scored.table.assign(brier=scored.held.brier(h_crit))
+
+
+@lru_cache(maxsize=64)
+def _reliability_at(scored: _Scored, h_crit: float) -> pd.DataFrame:
+    return scored.held.reliability(h_crit)
 
 
 class ValidationView(View):
@@ -93,7 +100,8 @@ class ValidationView(View):
 
     def _scored(self, settings: Settings) -> tuple[dict[str, _Scored], Pending | None] | None:
         """None if there is nothing to score on."""
-        options, runs = settings.checked_options(), None
+        options = settings.checked_options()
+        runs = None
         if not options.cross_validate:
             runs = self._job(
                 "reading", "test runs", "Reading the test runs", lambda _: self.workspace.held_out
@@ -118,7 +126,8 @@ class ValidationView(View):
         )
 
     def make(self, settings: Settings, fit: Fit, resting: bool) -> Update:
-        h_crit, quantity = self._threshold(settings), self.ensemble.quantity
+        h_crit = self._threshold(settings)
+        quantity = self.ensemble.quantity
         histogram = self._job(
             "reading", "values", "Reading the runs", lambda _: wet_value_histogram(self.ensemble)
         )
@@ -127,21 +136,21 @@ class ValidationView(View):
             return self.blank(settings, _NO_RUNS)
         scored, pending = found
         if not scored:
-            return replace(
-                self.blank(settings, "" if pending else "Tick a method."), problem=pending
-            )
-        at = {name: _at(each, h_crit) for name, each in scored.items()}
-        tables = paper_tables({METHODS[m].label: at[m][0] for m in at}, quantity, h_crit)
+            why = "" if pending else "Tick a method."
+            return self.blank(settings, why) + Update(problem=pending)
+        scores = {METHODS[name].label: _scores_at(each, h_crit) for name, each in scored.items()}
+        reliability = {name: _reliability_at(each, h_crit) for name, each in scored.items()}
+        tables = paper_tables(scores, quantity, h_crit)
         html = "".join(markup.table(title, rows) for title, rows in tables.items())
         drawn = [
             *charts.zero_charts({name: each.zeros for name, each in scored.items()}),
-            charts.reliability_chart({m: at[m][1] for m in at}, quantity.format(h_crit)),
+            charts.reliability_chart(reliability, quantity.format(h_crit)),
             charts.value_chart(histogram, quantity),
         ]
         held = next(iter(scored.values())).held
         update = self._saying(
-            f"Scored by {held.description}, at {len(held.cells):,} cells wet in three or more "
-            "runs. Tables are numbered as in Kyzyurova (2020). Coverage should be near 0.95 and "
+            f"Scored by {held.description}, at {scored_cells(held)}. "
+            "Tables are numbered as in Kyzyurova (2020). Coverage should be near 0.95 and "
             "P(zero) near 1; for the other scores, lower is better."
         )
         keys = markup.keys(method_keys(scored))
@@ -160,7 +169,7 @@ class ValidationView(View):
         if not scored:
             raise InputError("No method has been scored.")
         tables = {
-            name: _at(each, h_crit)[0].assign(held_out=each.held.description, h_crit=h_crit)
+            name: _scores_at(each, h_crit).assign(held_out=each.held.description, h_crit=h_crit)
             for name, each in scored.items()
         }
         table = pd.concat(tables, names=["method", "values"]).reset_index()

@@ -56,15 +56,14 @@ class ZonesTable(Aside):
             self._own,
         )
         self._name = stock.entry("Name", lambda _: None, max_length=MAX_NAME)
+        finishing = [
+            stock.button(f"Finish {kind}", partial(self._finish, kind), store)
+            for kind in _LEAST_CORNERS
+        ]
         self._drawing = stock.stack(
             stock.text(markup.tag("p", _DRAWING, "notice")),
             self._name,
-            stock.side_by_side(
-                *(
-                    stock.button(f"Finish {k}", partial(self._finish, k), store)
-                    for k in _LEAST_CORNERS
-                )
-            ),
+            stock.side_by_side(*finishing),
             stock.side_by_side(
                 stock.button("Undo corner", lambda: store.change(sketch=self._corners[:-1]), store),
                 stock.button("Cancel", lambda: store.change(sketch=None), store),
@@ -74,7 +73,8 @@ class ZonesTable(Aside):
         store.follow(self._display, "sketch", "zones", "zone", "own_zones")
 
     def _display(self, settings: Settings) -> None:
-        added, drawing = settings.zones, settings.sketch is not None
+        added = settings.zones
+        drawing = settings.sketch is not None
         stock.assign(self._actions, visible=not drawing)
         stock.assign(self._drawing, visible=drawing)
         stock.assign(self._remove, visible=any(zone.name == settings.zone for zone in added))

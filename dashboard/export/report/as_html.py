@@ -12,7 +12,7 @@ from dashboard.export.report.blocks import (
     Heading,
     Paragraph,
     Picture,
-    Table,
+    TextTable,
 )
 from dashboard.plots import markup
 from dashboard.plots.markup import tag
@@ -30,7 +30,7 @@ def _element(block: Block) -> str:
             return tag("p", text, kind)
         case Bullets(items):
             return f"<ul>{''.join(tag('li', item) for item in items)}</ul>"
-        case Table(cells):
+        case TextTable(cells):
             return markup.table("", cells)
         case Picture(png, words):
             return f'<img alt="{escape(words)}" src="{_data("image/png", png)}">'
@@ -47,6 +47,5 @@ def html(title: str, footer: str, blocks: Sequence[Block]) -> bytes:
         f"<style>{assets.text('report.css')}</style>"
     )
     body = "\n".join([tag("h1", title), *map(_element, blocks), tag("footer", footer)])
-    return (
-        f'<!doctype html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>'.encode()
-    )
+    page = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>'
+    return page.encode()

@@ -4,6 +4,7 @@ import io
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from fpdf import FPDF, FontFace
@@ -17,9 +18,9 @@ from dashboard.export.report.blocks import (
     Heading,
     Paragraph,
     Picture,
-    Table,
+    TextTable,
 )
-from dashboard.layers.palette import INK, NOW_COLOUR, RULE
+from dashboard.layers.palette import INK, NOW_COLOUR, QUIET, RULE, WARNING
 
 _FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _FILES = {
@@ -27,8 +28,8 @@ _FILES = {
     ("text", "B"): "DejaVuSans-Bold",
     ("mono", ""): "DejaVuSansMono",
 }
-_QUIET, _WARNING = "#565e66", "#8a1c14"
-_MARGIN, _FOOT = 20, 20
+_MARGIN = 20
+_FOOT = 20
 _TALLEST = 222  # Of a picture, which leaves room for a chapter's heading.
 _PIXELS_A_MM = 230 / 25.4  # So that a figure's small print is as large as the notes.
 _LEAST_SCALE = 0.82  # A picture may shrink to this, to fill a page and not start another.
@@ -56,7 +57,7 @@ class _Document(FPDF):
 
     def footer(self) -> None:
         self.set_y(-13)
-        self._style(7, colour=_QUIET)
+        self._style(7, colour=QUIET)
         self.cell(self.epw - 10, text=self._footer[:125])
         self.cell(10, text=str(self.page_no()), align="R")
 
@@ -64,9 +65,9 @@ class _Document(FPDF):
         self.set_font(family, style, size)
         self.set_text_color(colour)
 
-    def _lines(self, text: str, after: float, **options: object) -> None:
+    def _lines(self, text: str, after: float, **options: Any) -> None:
         spacing = 1.4 * self.font_size
-        self.multi_cell(0, spacing, text, align="L", new_x="LMARGIN", new_y="NEXT", **options)  # type: ignore[arg-type]
+        self.multi_cell(0, spacing, text, align="L", new_x="LMARGIN", new_y="NEXT", **options)
         self.ln(after)
 
     def _write(self, text: str, size: float, style: str = "", after: float = 2) -> None:
@@ -87,21 +88,20 @@ class _Document(FPDF):
         match block:
             case Picture():
                 return _LEAST_SCALE * self._size_of(block)[1]
-            case Table(cells):
+            case TextTable(cells):
                 return min(6.0 * (len(cells) + 2), _TALLEST / 2)
         return 14.0
 
     def _heading(self, heading: Heading, following: Sequence[Block]) -> None:
         """It stays with what follows it, and with any table that a paragraph introduces."""
-        kept = following[: 2 if isinstance(following[-1], Table) else 1]
+        kept = following[: 2 if isinstance(following[-1], TextTable) else 1]
         needed = 14 + sum(map(self._least_height, kept))
         if heading.chapter or self._room < needed:
             self.add_page()
         elif self.y > self.t_margin:
             self.ln(3)
-        self.start_section(
-            heading.text, 0 if heading.chapter else int(self.page_no() > 1), strict=False
-        )
+        is_in_chapter = not heading.chapter and self.page_no() > 1
+        self.start_section(heading.text, level=int(is_in_chapter), strict=False)
         self._write(heading.text, 14 if heading.chapter else 10.5, "B", after=1)
         if heading.chapter:
             self.set_draw_color(NOW_COLOUR)
@@ -110,12 +110,14 @@ class _Document(FPDF):
 
     def _paragraph(self, paragraph: Paragraph) -> None:
         if paragraph.kind == "warning":
-            self._style(9, "B", _WARNING)
+            self._style(9, "B", WARNING)
             self.set_fill_color("#fbeceb")
             self._lines(paragraph.text, 3, fill=True, padding=2.5)
-        else:
-            self._style(*((7.5, "", _QUIET) if paragraph.kind == "note" else (9,)))
+        elif paragraph.kind == "note":
+            self._style(7.5, colour=QUIET)
             self._lines(paragraph.text, 2)
+        else:
+            self._write(paragraph.text, 9)
 
     def _bullets(self, bullets: Bullets) -> None:
         self._style(9)
@@ -139,7 +141,7 @@ class _Document(FPDF):
                 rows,
                 col_widths=widths,
                 borders_layout="HORIZONTAL_LINES",
-                headings_style=FontFace(emphasis="B", color=_QUIET),
+                headings_style=FontFace(emphasis="B", color=QUIET),
                 line_height=3.8,
                 padding=1,
                 text_align="LEFT",
@@ -153,7 +155,8 @@ class _Document(FPDF):
         width, height = self._size_of(picture)
         scale = min((self._room - 0.1) / height, 1)
         left = (self.w - scale * width) / 2
-        self.image(io.BytesIO(picture.png), left, w=scale * width, alt_text=picture.words)
+        opaque = Image.open(io.BytesIO(picture.png)).convert("RGB")
+        self.image(opaque, left, w=scale * width, alt_text=picture.words)
         self.ln(2)
 
     def _attached(self, file: Attached) -> None:
@@ -164,6 +167,7 @@ class _Document(FPDF):
         self._lines(file.printed, 3, fill=True)
 
     def add(self, block: Block, following: Sequence[Block]) -> None:
+        """Write a block. A heading looks at those `following` it."""
         if not isinstance(block, Heading) and self._room < self._least_height(block):
             self.add_page()
         match block:
@@ -173,7 +177,7 @@ class _Document(FPDF):
                 self._paragraph(block)
             case Bullets():
                 self._bullets(block)
-            case Table():
+            case TextTable():
                 self._table(block.rows)
             case Picture():
                 self._picture(block)

@@ -6,7 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-_MOST_LINES, _FIRST_LINES = 120, 40
+_MOST_LINES = 120
+_FIRST_LINES = 40
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Bullets:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextTable:
     """Of text, with the rows' names first."""
 
     cells: pd.DataFrame
@@ -71,4 +72,4 @@ class Attached:
         )
 
 
-type Block = Heading | Paragraph | Bullets | Table | Picture | Attached
+type Block = Heading | Paragraph | Bullets | TextTable | Picture | Attached

@@ -9,41 +9,35 @@ import xarray as xr
 
 from dashboard import products
 from dashboard.export import chart_figure, figure
-from dashboard.export.report.blocks import Block, Bullets, Heading, Paragraph, Picture, Table
+from dashboard.export.report.blocks import Block, Bullets, Heading, Paragraph, Picture, TextTable
 from dashboard.export.result import Result
 from dashboard.layers import tables
-from dashboard.layers.caption import Caption, only_in, verdict
+from dashboard.layers.caption import Caption, only_in, sentences, verdict
 from dashboard.layers.chart import Chart
 from dashboard.plots.scenery import Scenery
 from dashboard.products import Product
 from dashboard.products.subjects import Subjects
 from emulation import Fit, Scenario, Zone, hazard
 from emulation.ensemble.geometry import Place, merged
-from emulation.ensemble.readers.places import LABEL_ONLY
 from emulation.ensemble.zones import notes_of
 from emulation.hazard.entering import chosen_zones
 from emulation.scenario.assumptions import assumptions
 from emulation.scenario.outlook import Outlook
 from emulation.words import capitalised
 
-MOST_ROWS = 60
+_MOST_ROWS = 60
 _UNKNOWN = "Where no run reached, the chance is unknown, not zero."
 
 
-def sentences(text: str) -> list[str]:
-    """Those of some of Ghaut's own prose."""
-    return [f"{each}." for each in text.removesuffix(".").split(". ") if each]
-
-
-def _likeliest_first(data: xr.Dataset) -> xr.Dataset:
-    sites = data.isel(place=data["status"].to_numpy() != LABEL_ONLY)
-    return sites.sortby(-sites["probability"])
-
-
 def _cut_short(table: pd.DataFrame) -> Iterator[Block]:
-    yield Table(table[:MOST_ROWS])
-    if len(table) > MOST_ROWS:
-        yield Paragraph(f"These are the first {MOST_ROWS} of {len(table):,}.", "note")
+    yield TextTable(table[:_MOST_ROWS])
+    if len(table) > _MOST_ROWS:
+        yield Paragraph(f"These are the first {_MOST_ROWS} of {len(table):,}.", "note")
+
+
+def _footnotes(table: pd.DataFrame, data: xr.Dataset) -> Iterator[Block]:
+    for note in tables.footnotes_to(table, tables.footnotes(data)):
+        yield Paragraph(note, "note")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +62,12 @@ class Chapter:
 
     def _picture(self, result: Result) -> Picture:
         """With its warning, as a page may be copied alone. The small print is in the text."""
-        title, layers = result.data.attrs["title"], result.layers
-        caption = Caption(Caption.of(result.data.attrs).caveat, source=f"Scenario: {self.name}.")
+        title = result.data.attrs["title"]
+        layers = result.layers
+        caption = Caption(result.caption.caveat, source=f"Scenario: {self.name}.")
         if isinstance(layers, Chart):
-            png = chart_figure.of_chart(
-                title, replace(layers, table=None, footnotes=()), caption, "png"
-            )
+            bare = replace(layers, table=None, footnotes=())
+            png = chart_figure.of_chart(title, bare, caption, "png")
         else:
             png = figure.of_maps(title, replace(layers, caption=caption), result.scenery, "png")
         return Picture(png, title)
@@ -97,25 +91,27 @@ class Chapter:
         """The likeliest first."""
         if not self._places:
             return None
-        return _likeliest_first(hazard.places(self.fit, self.scenario, self.method, self._places))
+        return tables.likeliest_first(
+            hazard.places(self.fit, self.scenario, self.method, self._places)
+        )
 
     @cached_property
     def zones(self) -> xr.Dataset | None:
         """The likeliest first."""
         if not self._zones:
             return None
-        return _likeliest_first(hazard.zones(self.fit, self.scenario, self.method, self._zones))
+        return tables.likeliest_first(
+            hazard.zones(self.fit, self.scenario, self.method, self._zones)
+        )
 
     def in_brief(self) -> pd.DataFrame:
-        """A row for each place and zone: its chance, and the bounds of that."""
+        """A row for each place and zone: its `chance` and `bounds` in words, and `probability`."""
         rows = {}
         for data, ending in (self.places, ""), (self.zones, " (anywhere in the zone)"):
             for name, row in data.to_dataframe().iterrows() if data else ():
-                rows[f"{name}{ending}{' *' if row.get('caveat') else ''}"] = (
-                    *verdict(row),
-                    row["probability"],
-                )
-        return pd.DataFrame.from_dict(rows, "index", columns=["chance", "bounds", "order"])
+                mark = tables.MARK if row.get("caveat") else ""
+                rows[f"{name}{ending}{mark}"] = *verdict(row), row["probability"]
+        return pd.DataFrame.from_dict(rows, "index", columns=["chance", "bounds", "probability"])
 
     @property
     def zone_notes(self) -> str:
@@ -127,16 +123,18 @@ class Chapter:
         what = f"The chance of {attrs['hazard']}, {attrs['period']}"
         bounds = f"Low to high is over {attrs['bounds']}. {_UNKNOWN}"
         if self.places:
-            yield from (Heading("Places"), Paragraph(f"{what}, at the cell that holds each place."))
+            yield Heading("Places")
+            yield Paragraph(f"{what}, at the cell that holds each place.")
             yield from _cut_short(tables.of_places(self.places))
             yield Paragraph(bounds, "note")
         if self.zones:
-            yield from (Heading("Zones and roads"), Paragraph(f"{what}, anywhere in each zone."))
-            yield from _cut_short(tables.of_zones(self.zones))
+            yield Heading("Zones and roads")
+            yield Paragraph(f"{what}, anywhere in each zone.")
+            table = tables.of_zones(self.zones)
+            yield from _cut_short(table)
             notes = [bounds, tables.COVERS, self.zone_notes]
             yield Paragraph(" ".join(filter(None, notes)), "note")
-            marked = tables.footnotes(self.zones.isel(place=slice(MOST_ROWS)))
-            yield from (Paragraph(each, "note") for each in marked)
+            yield from _footnotes(table[:_MOST_ROWS], self.zones)
 
     def _of_risk(self) -> Iterator[Block]:
         if self.subjects.exposure is None:
@@ -146,9 +144,16 @@ class Chapter:
         yield Heading("Risk per year")
         if warning := self.subjects.exposure.warning:
             yield Paragraph(warning, "warning")
-        yield from _cut_short(tables.of_losses(result.data, named=False))
-        yield from (Paragraph(each, "note") for each in tables.footnotes(result.data)[:MOST_ROWS])
-        ours, theirs = result.data.attrs, self.bounded.data.attrs
+        every = tables.of_losses(result.data, named=False)
+        table = tables.shortened(every, _MOST_ROWS)
+        yield TextTable(table)
+        if len(table) < len(every):
+            yield Paragraph(
+                f"These are {len(table)} of {len(every):,} rows, the worst first.", "note"
+            )
+        yield from _footnotes(table, result.data)
+        ours = result.data.attrs
+        theirs = self.bounded.data.attrs
         more = [only_in(ours[key], theirs[key]) for key in ("assumptions", "limits", "note")]
         yield Paragraph(" ".join(filter(None, more)), "note")
         yield self._picture(result)
@@ -159,12 +164,13 @@ class Chapter:
         yield Heading(f"Scenario: {self.name}", chapter=True)
         yield Heading("What is assumed")
         yield Bullets([f"{capitalised(attrs['hazard'])} is hazardous.", *assumptions(self.outlook)])
-        yield from (Heading("What the runs cannot show"), Bullets(sentences(attrs["limits"])))
-        yield from (Heading("How sure the figures are"), Paragraph(attrs["note"]))
+        yield Heading("What the runs cannot show")
+        yield Bullets(sentences(attrs["limits"]))
+        yield Heading("How sure the figures are")
+        yield Paragraph(attrs["note"])
         yield from self._of_sites()
         yield self._picture(self.bounded)
-        yield self._picture(
-            self._result(products.Probability(), replace(self.scenery, zones=self._zones))
-        )
+        with_zones = replace(self.scenery, zones=self._zones)
+        yield self._picture(self._result(products.Probability(), with_zones))
         yield self._picture(self._result(products.Height()))
         yield from self._of_risk()
