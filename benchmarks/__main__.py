@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import accuracy, browser, controls, decisions, doubts, ensembles, speed
+from benchmarks import accuracy, browser, controls, crowd, decisions, doubts, ensembles, speed
 from benchmarks.measure import command, heading, row
 from emulation import Ensemble, Fit, bundled
 from emulation.grid.methods import EMULATORS
@@ -118,7 +118,7 @@ class Suite:
 
     def visitors(self) -> None:
         heading("Ten visitors")
-        browser.visitors(self._stored())
+        crowd.visitors(self._stored())
 
     def start(self) -> None:
         heading("First start")

@@ -6,7 +6,6 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import psutil
 from playwright.sync_api import Locator
 
 from benchmarks.driver import Visitor, chromium, serving
@@ -106,33 +105,3 @@ def page(path: Path, targets: Targets) -> None:
                     "s",
                     3,
                 )
-
-
-def visitors(path: Path, count: int = 10, seconds: int = 120) -> None:
-    with chromium() as browser, serving(path) as (url, process):
-        server = psutil.Process(process.pid)
-        first = Visitor(browser, url).settled()
-        threshold_slider(first).evaluate(DRAG, 2)
-        row("Server memory with one visitor", server.memory_info().rss / 1e9, "GB")
-        crowd = [first, *(Visitor(browser, url).settled() for _ in range(count - 1))]
-        script = f"(slider, seconds) => {{ window.waits = ({DRAG})(slider, seconds) }}"
-        for slider in [threshold_slider(visitor).element_handle() for visitor in crowd]:
-            slider.evaluate(script, seconds)
-        peak, end, cpu = 0, time.monotonic() + seconds, sum(server.cpu_times()[:2])
-        while time.monotonic() < end:
-            first.page.wait_for_timeout(1000)
-            peak = max(peak, server.memory_info().rss)
-        waits = [wait for visitor in crowd for wait in visitor.page.evaluate("window.waits")]
-        row(
-            f"{count} visitors dragging for {seconds} s: 95th percentile wait",
-            np.quantile(waits, 0.95),
-            "ms",
-            1000,
-        )
-        row("… cores that the server used", (sum(server.cpu_times()[:2]) - cpu) / seconds)
-        row("Errors", sum(len(visitor.problems) for visitor in crowd), most=0)
-        row("Server memory at its peak", peak / 1e9, "GB", 2)
-        for visitor in crowd:
-            visitor.page.context.close()
-        time.sleep(30)
-        row("Server memory 30 s after they leave", server.memory_info().rss / 1e9, "GB")
