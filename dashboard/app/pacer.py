@@ -58,9 +58,16 @@ class Pacer:
             self._later(self._slow, _SLOW_MS)
             _POOL.submit(self._make).add_done_callback(self._made)
 
-    def _made(self, future: Future[Show]) -> None:
+    def wake(self) -> None:
+        """`request`, from any thread."""
+        self._on_loop(self.request)
+
+    def _on_loop(self, callback: Callable[[], None]) -> None:
         if self._document.session_context:  # Else the visitor has left.
-            self._document.add_next_tick_callback(partial(self._show, future))
+            self._document.add_next_tick_callback(callback)
+
+    def _made(self, future: Future[Show]) -> None:
+        self._on_loop(partial(self._show, future))
 
     def _show(self, future: Future[Show]) -> None:
         self._making = False

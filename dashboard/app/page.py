@@ -37,7 +37,9 @@ _VIEWS: dict[type[Options], type[View]] = {
     tabs.ExampleOptions: MethodsView,
     tabs.CatalogueOptions: CatalogueView,
 }
-_POLL_MS, _REST_MS, _REFINING_MS = 500, 150, 60
+_POLL_MS = 500
+_REST_MS = 150
+_DRAFT_MS = 40  # Sooner, as refining takes long, and stops as soon as a slider moves.
 
 
 def _alert(message: str) -> str:
@@ -69,7 +71,7 @@ class Page:
         self._main = boxes.column("view fills")
         self._options = stock.stack()
         self._files = stock.stack()
-        self._refiner = Refiner[Update](workspace.fit)
+        self._refiner = Refiner[Update](workspace.fit, lambda: self._pacer.wake())
         self._shown: Settings | None = None  # Those of the last frame.
         self._is_draft = False
         self._flagged: Any = None
@@ -161,7 +163,7 @@ class Page:
         settings, (name, view) = self._store.settings, self._tab
         update = self._update(view, settings) if name == settings.view else None
         if update is None:
-            return lambda: _REFINING_MS
+            return lambda: _POLL_MS
         query = link.encode(settings, self._workspace.defaults)
         return partial(self._show, view, update, settings, query)
 
@@ -203,7 +205,9 @@ class Page:
         self._shown = settings
         self._is_draft = update.draft
         self._beacon.address = [query, self._steps]
-        if update.more or update.draft:
+        if update.draft:
+            return _DRAFT_MS
+        if update.more:
             return _REST_MS
         return _POLL_MS if isinstance(problem, Pending) else None
 

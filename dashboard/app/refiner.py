@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 from emulation import Fit
 from emulation.grid.tasks import Compute
@@ -20,10 +21,14 @@ class _Attempt[Frame]:
 
 
 class Refiner[Frame]:
-    """One visitor's. What was predicted before an attempt was abandoned is kept."""
+    """One visitor's. It calls `done`, from its own thread, when a frame is ready.
 
-    def __init__(self, fit: Fit):
+    What was predicted before an attempt was abandoned is kept.
+    """
+
+    def __init__(self, fit: Fit, done: Callable[[], None]):
         self._fit = fit
+        self._done = done
         self._attempt: _Attempt[Frame] | None = None
 
     def result(self, key: object, make: Callable[[Fit], Frame]) -> Frame | None:
@@ -34,10 +39,15 @@ class Refiner[Frame]:
             attempt = self._attempt = _Attempt(key)
             fit = self._fit.using(Compute(abandoned=attempt.abandoned.is_set))
             attempt.future = LANE.submit(make, fit)
+            attempt.future.add_done_callback(partial(self._finished, attempt))
         if attempt.abandoned.is_set() or not attempt.future.done():
             return None
         self._attempt = None
         return attempt.future.result()
+
+    def _finished(self, attempt: _Attempt[Frame], _: object) -> None:
+        if not attempt.abandoned.is_set():
+            self._done()
 
     def abandon(self) -> None:
         """Free the cores for the next draft."""

@@ -12,11 +12,14 @@ from dashboard.app.jobs import Jobs, Pending
 from dashboard.app.settings import Settings, owned, tables_of
 from dashboard.app.subjects import Chosen
 from dashboard.app.tabs import TABS
+from dashboard.layers.frame import Bounds, cells_within
 from dashboard.plots.scenery import Scenery
 from dashboard.terrain import copernicus
 from dashboard.terrain.relief import Relief
 from emulation import Ensemble, Fit, Scenario, files, hazard
 from emulation.grid import summaries
+from emulation.grid.emulator import VAST_CELLS
+from emulation.grid.overview import overview
 from emulation.grid.tasks import Compute
 from emulation.grid.validation import bundled_test_runs
 from emulation.risk import Exposure
@@ -24,6 +27,7 @@ from emulation.scenario.outlook import Outlook
 
 _SERVER = "the server"  # It never releases a job.
 _scenery = lru_cache(maxsize=32)(Scenery)
+_overview = lru_cache(maxsize=4)(overview)
 
 
 @dataclass(eq=False)
@@ -87,6 +91,15 @@ class Workspace:
         zones = self.chosen(settings).drawn
         return _scenery(self.fit.ensemble, settings.places, relief, settings.labelled, zones)
 
+    @property
+    def is_large(self) -> bool:
+        """Whether a map of every cell could be too slow for a slider."""
+        return self.fit.ensemble.wet_runs.size > VAST_CELLS
+
+    def overview(self, methods: tuple[str, ...], bounds: Bounds) -> Fit:
+        """The same object for the same ground, so that its predictions are kept."""
+        return _overview(self.fit, methods, *cells_within(self.fit.ensemble.grid, bounds))
+
     def warm_up(self) -> None:
         """Get the first map ready while the browser starts. The page will show any failure."""
         with suppress(Exception):
@@ -95,7 +108,10 @@ class Workspace:
                     self.require_fit(self.first_method, _SERVER)
                     break
                 time.sleep(0.2)
-            refiner.LANE.submit(hazard.probability, self.fit, self.scenario, self.first_method)
+            fit = self.fit
+            if self.is_large:
+                fit = self.overview((self.first_method,), fit.ensemble.grid.bounds)
+            refiner.LANE.submit(hazard.probability, fit, self.scenario, self.first_method)
 
     def prepare_zones(self, method: str) -> None:
         """In the background, while a visitor draws, do what the first zone would wait for."""

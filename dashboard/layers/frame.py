@@ -47,6 +47,12 @@ def _within(axis: Array, low: float, high: float) -> slice:
     return slice(min(max(first - 1, 0), len(axis) - 2), max(last + 1, 2))
 
 
+def cells_within(grid: Grid, bounds: Bounds) -> tuple[slice, slice]:
+    """The rows and the columns that reach into some bounds."""
+    west, south, east, north = bounds
+    return _within(grid.y, south, north), _within(grid.x, west, east)
+
+
 def centres(low: float, high: float, count: int) -> Array:
     """Of so many cells between two edges."""
     return np.linspace(low, high, 2 * count + 1)[1::2]
@@ -57,6 +63,7 @@ class Frame:
     """One map of a sheet. `values` and `status` are (y, x), southernmost row first.
 
     Its classes' outlines may be `smooth`, and cut to `land`. Nobody is in its `emptied` zones.
+    A `coarse` one has only a sample of the cells, and so no value for any site.
     """
 
     name: str
@@ -70,6 +77,7 @@ class Frame:
     smooth: bool = False
     land: shapely.Geometry | None = None
     emptied: tuple[Zone, ...] = ()
+    coarse: bool = False
 
     def say(self, x: float, y: float) -> str:
         """The value at a point, or why there is none."""
@@ -82,6 +90,8 @@ class Frame:
 
     def say_of(self, site: Place | Zone) -> str:
         """The same at a place; or that of a zone's worst cell."""
+        if self.coarse:
+            return "to follow"
         if isinstance(site, Place):
             return self.say(site.x, site.y)
         if site in self.emptied:  # The cells on its edge are not blank, as others may live there.
@@ -125,8 +135,7 @@ class Frame:
 
     def cropped(self, bounds: Bounds) -> Frame:
         """The part within some bounds."""
-        west, south, east, north = bounds
-        rows, columns = _within(self.grid.y, south, north), _within(self.grid.x, west, east)
+        rows, columns = cells_within(self.grid, bounds)
         grid = Grid(self.grid.x[columns], self.grid.y[rows], self.grid.crs)
         return replace(
             self, grid=grid, values=self.values[rows, columns], status=self.status[rows, columns]

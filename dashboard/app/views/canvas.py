@@ -49,7 +49,8 @@ class _Window:
         return cls(tuple(part.ravel().tolist()), max(float(pixel), min(grid.step)), hasty)
 
     def showing(self, frame: Frame) -> Frame:
-        part = frame if self.bounds == frame.grid.bounds else frame.cropped(self.bounds)
+        whole = frame.coarse or self.bounds == frame.grid.bounds
+        part = frame if whole else frame.cropped(self.bounds)
         return part.reduced(self.pixel)
 
 
@@ -82,6 +83,10 @@ class Canvas(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         return self._space
+
+    def bounds(self, settings: Settings) -> Bounds:
+        """Of the ground that is sent to the screen."""
+        return _Window.of(self._grid, settings.extent, self._store.panel, hasty=True).bounds
 
     def make(self, sheet: Sheet, settings: Settings, resting: bool, headed: bool) -> Update:
         """Each map has a title, and the site's value, if they are `headed`."""

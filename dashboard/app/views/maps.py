@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import xarray as xr
+
 from dashboard.app.controls import stock
 from dashboard.app.downloads import Downloads, File
 from dashboard.app.jobs import Pending
@@ -27,10 +29,21 @@ from dashboard.app.workspace import Workspace
 from dashboard.export.formats import fit_for, formats_for
 from dashboard.export.result import Result
 from dashboard.export.vector import zones_file
+from dashboard.layers.frame import Bounds
 from dashboard.layers.sheet import Sheet
 from dashboard.plots import markup
-from dashboard.products import MapProduct
-from emulation import Fit, InputError, Zone
+from dashboard.products import STUDIES, MapProduct
+from emulation import Ensemble, Fit, InputError, Zone
+
+_COARSE = "Until every cell is mapped, each block of cells shows the one that most runs reach."
+
+
+def _coarse_sheet(product: MapProduct, data: xr.Dataset, ensemble: Ensemble) -> Sheet:
+    """That of an overview, which is a draft however many its events."""
+    events = data.attrs.get("events", len(ensemble))
+    draft = data.assign_attrs(draft=1, events=events, limits=f"{_COARSE} {data.attrs['limits']}")
+    sheet = product.sheet(draft, ensemble)
+    return replace(sheet, frames=[replace(each, coarse=True) for each in sheet.frames])
 
 
 class MapView(View):
@@ -46,6 +59,7 @@ class MapView(View):
         self._caveats = stock.text(styles={"flex": "1 1 400px"})
         self._aside = boxes.column("aside")
         self._made: tuple[Asked, Sheet] | None = None
+        self._overviewed: tuple[Asked, Bounds] | None = None
         self._show_charts = stock.checkbox(
             "Site’s charts",
             lambda shown: store.change(charts=shown),
@@ -81,11 +95,28 @@ class MapView(View):
             changes["evacuate"] = self.workspace.chosen(settings).evacuated
         return Asked(product.model_copy(update=changes), whole), pending
 
-    def _computed(self, asked: Asked, fit: Fit) -> tuple[Asked, Sheet]:
+    def _overview(self, asked: Asked, settings: Settings, fit: Fit) -> Fit | None:
+        """On a large grid, what the screen shows comes first: drafted, and then with all events."""
+        if not self.workspace.is_large or asked.product.name in STUDIES:
+            return None
+        bounds = self._canvas.bounds(settings)
+        if not fit.drafting and self._overviewed == (asked, bounds):
+            return None
+        coarse = self.workspace.overview(asked.product.methods, bounds)
+        return replace(coarse, drafting=fit.drafting, compute=fit.compute)
+
+    def _computed(self, asked: Asked, settings: Settings, fit: Fit) -> tuple[Asked, Sheet]:
         made = self._made
-        if not made or made[0] != asked or made[1].draft:
-            data = asked.product.compute(fit.for_pictures(), asked.scenario)
-            self._made = made = replace(asked, data=data), asked.product.sheet(data, self.ensemble)
+        if made and made[0] == asked and not made[1].draft:
+            return made
+        overview = self._overview(asked, settings, fit)
+        data = asked.product.compute((overview or fit).for_pictures(), asked.scenario)
+        if overview:
+            sheet = _coarse_sheet(asked.product, data, overview.ensemble)
+            self._overviewed = None if fit.drafting else (asked, self._canvas.bounds(settings))
+        else:
+            sheet = asked.product.sheet(data, self.ensemble)
+        self._made = made = replace(asked, data=data), sheet
         return made
 
     def _maps(self, sheet: Sheet, settings: Settings, resting: bool) -> Update:
@@ -118,11 +149,12 @@ class MapView(View):
 
     def make(self, settings: Settings, fit: Fit, resting: bool) -> Update:
         asked, pending = self._asked(settings)
-        asked, sheet = self._computed(asked, fit)
+        asked, sheet = self._computed(asked, settings, fit)
         chosen = self.workspace.chosen(settings)
         update = self._maps(sheet, settings, resting)
-        ready = not (update.more or sheet.draft)
-        fit = replace(fit, drafting=sheet.draft)  # Beside a final map, every figure is final.
+        # Beside a map that has all its events, every figure is final.
+        fit = replace(fit, drafting=fit.drafting and sheet.draft)
+        ready = not (update.more or fit.drafting)
         update += self._answer(asked, sheet, chosen, fit, ready)
         for aside in self._shown(settings):
             update += aside.update(asked, chosen, fit, ready)
