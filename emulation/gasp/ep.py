@@ -56,10 +56,12 @@ def best_scale(scale: float, count: int, square: float, linear: float, prior: Ar
         return scale
     if math.isnan(square):
         return np.nan
+    runs = count + prior[2]
+    square += prior[3]
     weight = 1 / prior[1] ** 2
     centre = -math.log(prior[0])
     for _ in range(50):
-        slope = count - square * scale**2 + linear * scale - weight * (math.log(scale) - centre)
+        slope = runs - square * scale**2 + linear * scale - weight * (math.log(scale) - centre)
         curve = max(2 * square * scale**2 - linear * scale, square * scale**2) + weight
         step = min(max(slope / curve, -1.0), 1.0)
         scale *= math.exp(step)
@@ -263,7 +265,8 @@ def condition(
 
     An EXACT run equals y and a CENSORED one is at most y. `site_precision` (in units of 1/σ²;
     zero where there is no site) and `site_value` hold a warm start, made at `sd`, and receive the
-    result. `sd_prior` is the median and log-sd of σ's log-normal prior; a log-sd of 0 keeps `sd`.
+    result. `sd_prior` is the median and log-sd of σ's log-normal prior; then the count and
+    yᵀK⁻¹y of any exact runs that have been conditioned on already. A log-sd of 0 keeps `sd`.
     `posterior` (2, runs) receives the latent's mean and sd at every run.
     Returns σ and the log marginal likelihood (which needs an infinite `margin`); NaN on failure.
     """

@@ -9,7 +9,8 @@ from emulation.arrays import Array
 from emulation.gasp import ep
 
 # The median and log-sd of σ's log-normal prior, for outputs of root mean square about 1.
-SD_PRIOR = np.array([1.5, 1.5])
+# The zeros say that no run has been seen yet.
+SD_PRIOR = np.array([1.5, 1.5, 0, 0])
 
 
 @dataclass

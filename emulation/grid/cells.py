@@ -10,18 +10,15 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import LinAlgError
 
 from emulation.arrays import Array
-from emulation.gasp import ep
+from emulation.gasp import ep, together
 from emulation.gasp.lapack import multiply_lower
 from emulation.gasp.latent import Normal
-from emulation.gasp.sites import Sites, uncensored_sd
 from emulation.grid.kriging import ClassKernel, Kriging
 
 # A dry run this many sd below zero gets no site. At 3 there are thrice as many, and no gain.
 MARGIN = 2.0
-_TOLERANCE = 0.1
 # Cells are predicted in tiles of this many, which a map's inner loop takes at once.
 TILE = 32
 # A latent whose mean is this many sd below zero is taken to be dry: 1 in 10⁹.
@@ -89,23 +86,8 @@ class Cells:
     def fit(cls, kernel: ClassKernel, sample: Sample) -> Cells:
         """σ is NaN at a cell whose arithmetic fails."""
         kriging = Kriging(kernel, sample.x)
-        covariance = kriging.covariance()
         y = sample.y / kernel.place(sample.x).amplitude
-        mean, spread, sd = y.copy(), np.zeros_like(y), np.full(len(y), np.nan)
-        whole = (sample.role == ep.EXACT).all(axis=1)
-        if whole.any():
-            white = y[whole] @ kriging.inverse_factor().T
-            sd[whole] = uncensored_sd(len(sample.x), (white**2).sum(axis=1))
-        for cell in np.flatnonzero(~whole):
-            sites = Sites.empty(len(sample.x))
-            try:
-                sites.update(
-                    covariance, y[cell], sample.role[cell], margin=MARGIN, tolerance=_TOLERANCE
-                )
-            except LinAlgError:
-                continue
-            mean[cell], spread[cell] = sites.at_runs
-            sd[cell] = sites.sd
+        mean, spread, sd = together.condition(kriging.covariance(), y, sample.role, MARGIN)
         # A normal's tail would give a small flow a chance of reaching every cell of the map.
         spread = np.where(sample.role == ep.CENSORED, spread * sample.nearness, spread)
         single = partial(np.asarray, dtype=np.float32)

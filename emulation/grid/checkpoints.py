@@ -41,24 +41,41 @@ class Stages:
         if self._compute.progress:
             self._compute.progress(self._label, round(_STEPS * share), _STEPS)
 
-    def run(
-        self, stage: str, share: float, count: int, prepare: Callable[[int], Task]
-    ) -> list[Arrays]:
-        """The results of `count` tasks, which are a `share` of the whole fit's work."""
+    def stream(
+        self,
+        stage: str,
+        share: float,
+        count: int,
+        prepare: Callable[[int], Task],
+        receive: Callable[[int, Arrays], None],
+    ) -> None:
+        """`receive` the result of each of `count` tasks, which are a `share` of the fit's work."""
         paths = [self._entry / f"{stage}-{key}.npz" for key in range(count)]
-        results = {key: found for key, path in enumerate(paths) if (found := _read(path))}
+        finished = set()
+        for key, path in enumerate(paths):
+            if found := _read(path):
+                receive(key, found)
+                finished.add(key)
 
         def collect(key: int, result: Arrays) -> None:
             with files.atomic(paths[key]) as scratch, scratch.open("wb") as file:
                 np.savez(file, allow_pickle=False, **result)
-            results[key] = result
-            self._report(self._done + share * len(results) / count)
+            receive(key, result)
+            finished.add(key)
+            self._report(self._done + share * len(finished) / count)
 
-        waiting = [key for key in range(count) if key not in results]
+        waiting = [key for key in range(count) if key not in finished]
         if waiting or self._done + share > 1 - 1 / _STEPS:
-            self._report(self._done + share * len(results) / count)
+            self._report(self._done + share * len(finished) / count)
         self._compute.run(waiting, prepare, collect)
         self._done += share
+
+    def run(
+        self, stage: str, share: float, count: int, prepare: Callable[[int], Task]
+    ) -> list[Arrays]:
+        """The same, for results that are small enough to be returned together."""
+        results: dict[int, Arrays] = {}
+        self.stream(stage, share, count, prepare, results.__setitem__)
         return [results[key] for key in range(count)]
 
 

@@ -38,6 +38,16 @@ _DIMS = {
 }
 
 
+def stretches(kernel_index: Array, most: int) -> list[slice]:
+    """All the cells, as consecutive ones that share a kernel: at `most` so many at a time."""
+    changes = np.flatnonzero(np.diff(kernel_index, prepend=-1, append=-1)).tolist()
+    return [
+        slice(start, min(start + most, last))
+        for first, last in pairwise(changes)
+        for start in range(first, last, most)
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class Emulator(Predictor):
     """It names its own inputs, warp and kernels, so that it means the same in any later release.
@@ -70,15 +80,14 @@ class Emulator(Predictor):
     @cached_property
     def parts(self) -> list[Part]:
         """Those of a kernel share its factorisation."""
-        changes = np.flatnonzero(np.diff(self.kernel_index, prepend=-1, append=-1)).tolist()
-        parts = []
-        for first, last in pairwise(changes):
-            kriging = Kriging(self.kernels[self.kernel_index[first]], self.x)
-            for start in range(first, last, _CELLS_A_PART):
-                rows = slice(start, min(start + _CELLS_A_PART, last))
-                arrays = self.mean[rows], self.spread[rows], self.sd[rows]
-                parts.append(Part(rows, Cells(kriging, *arrays, sparing=self.is_vast)))
-        return parts
+        krigings = [Kriging(kernel, self.x) for kernel in self.kernels]
+
+        def part(rows: slice) -> Part:
+            kriging = krigings[self.kernel_index[rows.start]]
+            arrays = self.mean[rows], self.spread[rows], self.sd[rows]
+            return Part(rows, Cells(kriging, *arrays, sparing=self.is_vast))
+
+        return list(map(part, stretches(self.kernel_index, _CELLS_A_PART)))
 
     @cached_property
     def position(self) -> Array:

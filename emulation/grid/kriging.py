@@ -48,17 +48,13 @@ class Kriging:
         covariance.flat[:: count + 1] += self.kernel.nugget
         return covariance
 
-    def inverse_factor(self, dtype: type = np.float64) -> Array:
-        """L⁻¹, made afresh."""
+    @cached_property
+    def whitener(self) -> Array:
+        """L⁻¹, in single precision, which halves the cost of every product."""
         factor = self.covariance()
         if not invert_cholesky(factor):
             raise LinAlgError("The runs' covariance is not positive definite.")
-        return np.tril(factor.astype(dtype, copy=False))
-
-    @cached_property
-    def whitener(self) -> Array:
-        """L⁻¹ in single precision, which halves the cost of every product."""
-        return self.inverse_factor(np.float32)
+        return np.tril(factor.astype(np.float32))
 
     @cached_property
     def _runs(self) -> Placed:

@@ -17,7 +17,7 @@ from emulation.grid import checkpoints, tuning
 from emulation.grid.cells import Cells, Sample
 from emulation.grid.checkpoints import Arrays, Stages
 from emulation.grid.classes import classify, evenly
-from emulation.grid.emulator import Emulator
+from emulation.grid.emulator import Emulator, stretches
 from emulation.grid.kriging import ClassKernel
 from emulation.grid.methods import Method
 from emulation.grid.samples import Sampler
@@ -25,7 +25,7 @@ from emulation.grid.tasks import Compute, Task, one_blas_thread
 
 MIN_RUNS = 5
 # Part of every cache key: change it whenever the same runs would give another fit.
-SETTINGS = "2"
+SETTINGS = "3"
 _PILOT_CELLS = 96
 _CLASS_CELLS = 20
 _CELLS_A_TASK = 512
@@ -122,38 +122,40 @@ def condition(
     calibration: float = 1.0,
 ) -> Emulator:
     """Run EP at every cell, given its class's kernel. A cell whose arithmetic fails is left out."""
-    parts = [
-        (index, positions)
-        for index, members in enumerate(classes)
-        for positions in np.array_split(members, -(-len(members) // _CELLS_A_TASK))
-    ]
+    positions = np.concatenate(classes)
+    kernel_index = np.repeat(np.arange(len(classes), dtype=np.int32), list(map(len, classes)))
+    tasks = stretches(kernel_index, _CELLS_A_TASK)
+    shape = len(positions), len(sampler.x)
+    found: Arrays = {name: np.empty(shape, np.float32) for name in ("mean", "spread")}
+    found["sd"] = np.empty(len(positions), np.float32)
 
     def prepare(key: int) -> Task:
-        index, positions = parts[key]
-        return partial(_fit_cells, kernels[index], sampler.sample(warp, unit, positions))
+        rows = tasks[key]
+        sample = sampler.sample(warp, unit, positions[rows])
+        return partial(_fit_cells, kernels[kernel_index[rows.start]], sample)
 
-    results = stages.run("cells", share, len(parts), prepare)
-    kept = [np.isfinite(result["sd"]) for result in results]
-    if not any(map(np.any, kept)):
+    def receive(key: int, result: Arrays) -> None:
+        for name, array in result.items():
+            found[name][tasks[key]] = array
+
+    stages.stream("cells", share, len(tasks), prepare, receive)
+    held = np.isfinite(found["sd"])
+    if not held.any():
         raise InputError(f"The arithmetic of {sampler.method.name} failed at every cell.")
-
-    def joined(arrays: Sequence[Array]) -> Array:
-        return np.concatenate([a if k.all() else a[k] for a, k in zip(arrays, kept, strict=True)])
-
-    positions = joined([positions for _, positions in parts])
+    kept = slice(None) if held.all() else held  # A slice makes no copy.
     return Emulator(
         sampler.ensemble,
         sampler.method,
         tuple(sampler.inputs),
         sampler.x,
-        sampler.response(warp, positions),
+        sampler.response(warp, positions[kept]),
         tuple(kernels),
         calibration,
-        cell=sampler.cells[positions].astype(np.int32),
-        kernel_index=joined([np.full(len(each), index, np.int32) for index, each in parts]),
-        mean=joined([result.pop("mean") for result in results]),
-        spread=joined([result.pop("spread") for result in results]),
-        sd=np.float32(calibration) * joined([result["sd"] for result in results]),
+        cell=sampler.cells[positions[kept]].astype(np.int32),
+        kernel_index=kernel_index[kept],
+        mean=found["mean"][kept],
+        spread=found["spread"][kept],
+        sd=np.float32(calibration) * found["sd"][kept],
     )
 
 

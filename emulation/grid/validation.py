@@ -23,6 +23,7 @@ from emulation.grid.response import Prediction
 from emulation.grid.status import STATUS_ATTRS, status_of
 from emulation.grid.tasks import Compute
 from emulation.grid.training import MIN_RUNS
+from emulation.keywords import Keyword
 
 LEAST_WET_RUNS = 3
 FOLDS = 5
@@ -89,7 +90,8 @@ class Validation:
         ensemble, fit = fit.ensemble, fit.using(compute or fit.compute)
         if not ensemble.grid.matches(runs.grid):
             raise InputError(
-                "The test runs are on another grid than the fit. Import them with --like."
+                "The test runs are on another grid than the fit. "
+                f"Import them with {Keyword('like')}."
             )
         if runs.quantity != ensemble.quantity:
             raise InputError(

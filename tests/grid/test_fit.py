@@ -110,10 +110,11 @@ def test_repeated_design_points_fit():
 
 def test_a_cell_whose_arithmetic_fails_is_not_fitted(monkeypatch):
     ensemble, real = toy(), ep.condition
-    doomed = ensemble.wet_runs[0, 2]
+    dry_runs = len(ensemble) - ensemble.wet_runs[0, 2]
 
-    def failing(covariance, y, *rest):
-        return (np.nan, np.nan) if (y > 0).sum() == doomed else real(covariance, y, *rest)
+    def failing(covariance, y, role, *rest):
+        doomed = (role == ep.CENSORED).sum() == dry_runs
+        return (np.nan, np.nan) if doomed else real(covariance, y, role, *rest)
 
     monkeypatch.setattr(ep, "condition", failing)
     fit = Fit.train(ensemble)
