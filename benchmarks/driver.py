@@ -187,6 +187,13 @@ class Visitor(Reader):
         self.page.reload()
         return self.settled()
 
+    def go(self, query: str) -> Self:
+        """Take up a link's state without loading the page, as Back and Forward do."""
+        with self.redrawn():
+            self.page.evaluate("(query) => history.pushState(null, '', `/${query}`)", query)
+            self.page.evaluate("dispatchEvent(new PopStateEvent('popstate'))")
+        return self
+
     def drag(self, start: Sequence[float], end: Sequence[float], steps: int = 8) -> None:
         self.page.mouse.move(*start)
         self.page.mouse.down()

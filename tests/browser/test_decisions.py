@@ -23,8 +23,10 @@ def table_of(visitor, file):
     return pd.read_csv(visitor.download(file).path(), index_col=0)
 
 
-def test_a_drawn_zone_follows_the_sliders_and_survives_in_its_link_and_file(visit, fit, paper):
-    visitor = visit("?view=zones").settled()
+def test_a_drawn_zone_follows_the_sliders_and_survives_in_its_link_and_file(
+    visitor, visit, fit, paper
+):
+    visitor.go("?view=zones")
     visitor.press("Draw")
     visitor.button("Finish area").click()
     expect(visitor.alert).to_contain_text("Click 3 or more corners")
@@ -56,8 +58,8 @@ def test_a_drawn_zone_follows_the_sliders_and_survives_in_its_link_and_file(visi
     )
 
 
-def test_a_road_can_be_drawn_by_keyboard(visit):
-    visitor = visit("?view=zones").settled()
+def test_a_road_can_be_drawn_by_keyboard(visitor):
+    visitor.go("?view=zones")
     visitor.press("Draw")
     visitor.page.get_by_role("application").focus()
     for key in "Enter", "Shift+ArrowDown", "Enter":
@@ -67,8 +69,8 @@ def test_a_road_can_be_drawn_by_keyboard(visit):
     assert table_of(visitor, "Zones (CSV)").loc["Road 1", "size"] == pytest.approx(5400, abs=1)
 
 
-def test_a_wrong_file_of_zones_says_why(visit):
-    visitor = visit("?view=zones").settled()
+def test_a_wrong_file_of_zones_says_why(visitor):
+    visitor.go("?view=zones")
     for name, content, message in (
         ("z.shp", b"", "Zip them together"),
         ("z.kml", b"<OGRVRTDataSource/>", "z.kml is damaged, or is not the kind of file"),
@@ -78,8 +80,8 @@ def test_a_wrong_file_of_zones_says_why(visit):
         expect(visitor.alert).to_contain_text(message)
 
 
-def test_risk_from_a_visitors_own_files(visit, fit, paper):
-    visitor = visit("?view=risk").settled()
+def test_risk_from_a_visitors_own_files(visitor, visit, fit, paper):
+    visitor.go("?view=risk")
     visitor.lacks("Each time a flow happens")
     with visitor.redrawn():
         visitor.upload("Open people", "people.csv", b"name,x,y,souls\n<i>A,583900,1847200,50\n")
@@ -114,8 +116,7 @@ def test_the_example_is_labelled_and_fits_a_phone(visit):
     assert visitor.page.evaluate("document.querySelector('main').scrollWidth <= innerWidth")
 
 
-def test_classes_are_live_and_their_polygons_download(visit):
-    visitor = visit().settled()
+def test_classes_are_live_and_their_polygons_download(visitor):
     visitor.tick("Show as classes")
     visitor.type("Names", "<b>Low, High")
     expect(visitor.alert).to_contain_text("Names, mildest first: the breaks make 4 classes")

@@ -26,8 +26,7 @@ def assert_shows(visitor, fit, scenario):
     np.testing.assert_allclose(visitor.settled().maps()[0], expected, rtol=1e-4, atol=1e-9)
 
 
-def test_any_slider_takes_percentiles(visit, fit, paper):
-    visitor = visit().settled()
+def test_any_slider_takes_percentiles(visitor, visit, fit, paper):
     visitor.choose("Chance", "Within a period")
     visitor.sees("given doubt about the emulator alone")
     for label, (low, median, high) in {"Rate": (2, 6, 18), "Rarity": (0.5, 0.64, 0.8)}.items():
@@ -50,8 +49,7 @@ def test_any_slider_takes_percentiles(visit, fit, paper):
     expect(visitor.alert).to_contain_text("(shape): its percentiles must rise")
 
 
-def test_sources_and_alternatives_need_no_file(visit, fit, paper):
-    visitor = visit().settled()
+def test_sources_and_alternatives_need_no_file(visitor, visit, fit, paper):
     visitor.press("Add source")
     visitor.type("Its name", NAME)
     visitor.type("Its flows a year", 0.5)
@@ -92,8 +90,8 @@ def test_sources_and_alternatives_need_no_file(visit, fit, paper):
     assert saved(other) == paper
 
 
-def test_a_catalogue_becomes_the_scenario(visit, fit, paper):
-    visitor = visit("?view=catalogue").settled()
+def test_a_catalogue_becomes_the_scenario(visitor, visit, fit, paper):
+    visitor.go("?view=catalogue")
     visitor.sees("Open a table of flows")
     visitor.upload("Open a catalogue", "flows.csv", b"date,volume\n03/04/1997,1e6\n")
     expect(visitor.alert).to_contain_text("flows.csv, line 2")

@@ -10,13 +10,12 @@ from dashboard import explore, plot
 from emulation import Fit, hazard
 from emulation.ensemble.geometry import Place
 from emulation.words import both_ways
-from tests.browser.test_map import INLAND, assert_shows
+from tests.browser.checks import INLAND, assert_shows
 
 
 def test_a_downloaded_map_works_offline_with_zoom_hover_and_choices(
-    visit, read, fit, paper, tmp_path
+    visitor, read, fit, paper, tmp_path
 ):
-    visitor = visit()
     visitor.type("Critical height", 3)
     visitor.download("Interactive map (HTML)").save_as(tmp_path / "map.html")
     reader = read(tmp_path / "map.html")

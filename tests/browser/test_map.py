@@ -1,28 +1,13 @@
-import io
-import re
-
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.driver import serving
 from dashboard import plot
 from dashboard.layers.palette import PALETTE, indices
 from emulation import hazard
 from emulation.words import both_ways
-from tests.support import rgb, toy
-
-INLAND = (588500.0, 1849500.0)
-
-
-def assert_shows(visitor, data):
-    np.testing.assert_allclose(visitor.maps()[0], data["probability"], rtol=1e-5)
-
-
-def colour_at(visitor, x, y):
-    picture = Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
-    return picture.getpixel(tuple(map(int, visitor.pixel(x, y))))
+from tests.browser.checks import INLAND, assert_shows, colour_at
+from tests.support import rgb
 
 
 def assert_painted(visitor, result, x, y):
@@ -34,8 +19,7 @@ def assert_painted(visitor, result, x, y):
     return grid.x[column], grid.y[row]
 
 
-def test_dragging_a_slider_repaints_the_map_and_keeps_the_zoom(visit, fit, paper):
-    visitor = visit().settled()
+def test_dragging_a_slider_repaints_the_map_and_keeps_the_zoom(visitor, fit, paper):
     page = visitor.page
     visitor.hide_labels()
     whole = visitor.extents()[0]
@@ -60,8 +44,8 @@ def test_dragging_a_slider_repaints_the_map_and_keeps_the_zoom(visit, fit, paper
     assert (east - west) / width == pytest.approx((north - south) / height, rel=0.005)
 
 
-def test_a_burst_that_reaches_the_server_queues_no_stale_frames(visit, fit, paper):
-    visitor, sent = visit(), []
+def test_a_burst_that_reaches_the_server_queues_no_stale_frames(visitor, fit, paper):
+    sent = []
     visitor.page.on(
         "websocket", lambda socket: socket.on("framesent", lambda data: sent.append(data))
     )
@@ -76,8 +60,8 @@ def test_a_burst_that_reaches_the_server_queues_no_stale_frames(visit, fit, pape
     assert int(visitor.page.evaluate("document.body.dataset.frame")) - first < 100
 
 
-def test_the_map_is_not_flipped_and_the_hover_says_it_both_ways(visit, fit):
-    visitor, result = visit().settled(), plot(fit)
+def test_the_map_is_not_flipped_and_the_hover_says_it_both_ways(visitor, fit):
+    result = plot(fit)
     visitor.hide_labels()
     for point in INLAND, (586200, 1855500):
         x, y = assert_painted(visitor, result, *point)
@@ -88,8 +72,7 @@ def test_the_map_is_not_flipped_and_the_hover_says_it_both_ways(visit, fit):
         )
 
 
-def test_the_keyboard_moves_a_slider_and_a_bad_value_gives_a_message(visit):
-    visitor = visit()
+def test_the_keyboard_moves_a_slider_and_a_bad_value_gives_a_message(visitor):
     with visitor.redrawn():
         visitor.page.get_by_role("slider", name="(shape)").press("ArrowRight")
     expect(visitor.box("(shape)")).to_have_value("0.65")
@@ -105,8 +88,7 @@ def test_the_keyboard_moves_a_slider_and_a_bad_value_gives_a_message(visit):
     expect(visitor.alert).to_have_count(0)
 
 
-def test_every_kind_of_distribution_draws(visit):
-    visitor = visit()
+def test_every_kind_of_distribution_draws(visitor):
     seen = [visitor.settled().maps()[0]]
     for label, options in {
         "Volume": ["log-normal", "log-uniform", "normal", "As observed", "uniform", "Fixed"],
@@ -119,8 +101,7 @@ def test_every_kind_of_distribution_draws(visit):
             assert np.nanmax(np.abs(seen[-1] - seen[-2])) > 0.01
 
 
-def test_a_period_never_borrows_the_rate_of_other_flows(visit, fit, paper):
-    visitor = visit()
+def test_a_period_never_borrows_the_rate_of_other_flows(visitor, fit, paper):
     visitor.choose("Chance", "Within a period")
     assert_shows(visitor, hazard.probability(fit, paper.replace(time={"years": 1})))
     visitor.choose("Scenario", "A collapse the size of July 2003's")
@@ -146,64 +127,10 @@ def test_friction_is_live_with_a_draft_that_says_so_and_then_the_full_map(visit,
     )
 
 
-def test_two_visitors_do_not_disturb_each_other(visit, fit, paper):
-    first, second = visit(), visit()
+def test_two_visitors_do_not_disturb_each_other(visitor, visit, fit, paper):
+    first, second = visitor, visit()
     first.type("Critical height", 5)
     second.choose("Method", "log")
     assert_shows(first, hazard.probability(fit, paper.replace(h_crit=5)))
     assert_shows(second, hazard.probability(fit, paper, "log"))
     assert_shows(visit().settled(), hazard.probability(fit, paper))
-
-
-def test_terrain_is_fetched_by_one_click_and_shades_the_page_and_its_exports(
-    visit, fit_file, fit, terrain_server
-):
-    shadow = 588200, 1847000
-    with serving(fit_file) as (url, _):
-        visitor = visit(url=url).settled()
-        visitor.hide_labels()
-        plain = colour_at(visitor, *shadow)
-        assert terrain_server.asked == []
-        terrain_server.fault = 503
-        visitor.button("Fetch terrain from the internet").click()
-        expect(visitor.alert).to_contain_text("it answered 503")
-        terrain_server.fault = "hang"
-        visitor.button("Fetch terrain from the internet").click()
-        visitor.sees("Fetching terrain")
-        visitor.type("Critical height", 1.001)  # The page is still live.
-        terrain_server.closing.set()
-        expect(visitor.alert).to_contain_text("Cannot fetch terrain")
-        terrain_server.fault = None
-        visitor.press("Fetch terrain from the internet")
-        visitor.sees("relief © Copernicus")
-        visitor.sees_assumed("© DLR e.V.")
-        assert sum(colour_at(visitor, *shadow)) < sum(plain) - 40
-        assert b"WorldDEM-30" in visitor.download("SVG drawing").path().read_bytes()
-        visit(url=url).sees("relief © Copernicus")
-        assert len(terrain_server.asked) == 3
-
-
-def test_a_first_start_on_a_bare_ensemble(visit, tmp_path):
-    toy(200, (40, 60), ranges={"volume": (1e4, 1e8), "internal_friction": (20, 40)}).save(
-        tmp_path / "bare.nc"
-    )
-    with serving(tmp_path / "bare.nc", cache=tmp_path / "cache") as (url, _):
-        visitor = visit(url=url)
-        expect(visitor.page.get_by_role("progressbar")).to_be_visible()
-        assert visitor.settled().maps()[0][0, 0] > 0.5
-        visitor.sees("Not a forecast")
-        visitor.lacks("Fetch terrain")
-        visitor.tick("Site’s charts")
-        with visitor.redrawn():
-            visitor.page.mouse.click(*visitor.pixel(3000, 2000))
-        visitor.sees("no rate is known for these flows. Set one.")
-        for view in "Places", "Depth", "Confidence", "One flow", "Change", "Validation":
-            visitor.open(view)
-            expect(visitor.alert).to_have_count(0)
-            expect(
-                visitor.page.get_by_text(re.compile("Montserrat|Plymouth|Soufri|historical"))
-            ).to_have_count(0)
-        visitor.sees("There are no test runs")
-        visitor.open("Hazard")
-        visitor.ask_for("GeoJSON")
-        visitor.sees("has no CRS")

@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks.driver import serving
 from emulation import Fit, Scenario, hazard
-from tests.browser.test_map import assert_shows
+from tests.browser.checks import assert_shows
 from tests.test_docs import blocks
 
 

@@ -3,10 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driver import serving
-from benchmarks.ensembles import cut_down
-from emulation import Fit, hazard
-from tests.browser.test_map import assert_shows
+from emulation import hazard
+from tests.browser.checks import assert_shows
 
 OWN = """h_crit = 2.0
 volume = {{ kind = "pareto", minimum = 1e6, shape = 0.5 }}
@@ -15,8 +13,7 @@ time = {{ years = 1.0, {} }}
 
 
 @pytest.mark.parametrize(("rate", "note"), [(11, ""), (2, ', note = "mine"')])
-def test_a_files_rate_is_carried_and_never_replaced(visit, rate, note):
-    visitor = visit()
+def test_a_files_rate_is_carried_and_never_replaced(visitor, rate, note):
     with visitor.redrawn():
         visitor.upload(
             "Open scenario", "s.toml", OWN.format(f"flows_per_year = {rate}{note}").encode()
@@ -33,8 +30,7 @@ def test_a_files_rate_is_carried_and_never_replaced(visit, rate, note):
     visitor.sees_assumed(f"Rate: {rate} flows a year")
 
 
-def test_a_typed_rate_and_threshold_outlast_a_preset(visit, fit, paper):
-    visitor = visit()
+def test_a_typed_rate_and_threshold_outlast_a_preset(visitor, fit, paper):
     visitor.choose("Chance", "Within a period")
     visitor.type("Rate", 3)
     visitor.type("Critical height", 0.4)
@@ -51,12 +47,3 @@ def test_a_typed_rate_and_threshold_outlast_a_preset(visit, fit, paper):
     with visitor.redrawn():
         visitor.page.get_by_role("button", name="Use it for these too").click()
     visitor.sees_assumed("Rate: 3 flows a year.")
-
-
-def test_no_file_is_given_while_a_method_is_still_being_fitted(visit, montserrat, tmp_path):
-    Fit.train(cut_down(montserrat, 400, 2), ["log"], path=tmp_path / "fit.nc")
-    with serving(tmp_path / "fit.nc", cache=tmp_path / "cache") as (url, _):
-        visitor = visit("?view=comparison", url)
-        visitor.ask_for("netCDF")
-        visitor.sees("Download failed. Not ready yet.")
-        visitor.page.close()

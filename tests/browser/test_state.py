@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from benchmarks.driver import serving
 from emulation import hazard
-from tests.browser.test_map import INLAND, assert_shows
+from tests.browser.checks import INLAND, assert_shows
 
 LOST = "The connection to Ghaut is lost"
 MINE = b"name,lat,lon\nMy farm,16.74,-62.19\n"
@@ -30,16 +30,7 @@ def assert_comes_back(visitor, fit, scenario):
     assert_shows(visitor, hazard.probability(fit, scenario.replace(h_crit=0.3)))
 
 
-def test_a_server_that_stops_and_starts_again(visit, fit_file, fit, paper):
-    with serving(fit_file) as (url, _):
-        visitor = visit(url=url)
-        visitor.type("Critical height", 4)
-    assert_no_map_is_seen(visitor)
-    with serving(fit_file, port=urlsplit(url).port):
-        assert_comes_back(visitor, fit, paper.replace(h_crit=4))
-
-
-def test_a_server_that_falls_silent(visit, fit_file, fit, paper):
+def test_a_server_that_falls_silent_and_then_stops_and_starts_again(visit, fit_file, fit, paper):
     with serving(fit_file) as (url, process):
         visitor = visit(url=url).settled()
         os.kill(process.pid, signal.SIGSTOP)
@@ -49,6 +40,10 @@ def test_a_server_that_falls_silent(visit, fit_file, fit, paper):
         os.kill(process.pid, signal.SIGCONT)
         visitor.sees("deeper than 4 m")
         assert_comes_back(visitor, fit, paper.replace(h_crit=4))
+        visitor.type("Critical height", 2)
+    assert_no_map_is_seen(visitor)
+    with serving(fit_file, port=urlsplit(url).port):
+        assert_comes_back(visitor, fit, paper.replace(h_crit=2))
 
 
 def test_a_socket_that_is_dropped(visit, fit, paper):
@@ -63,8 +58,8 @@ def test_a_socket_that_is_dropped(visit, fit, paper):
     assert len(sockets) == 2
 
 
-def test_a_link_reproduces_the_view(visit):
-    first = visit()
+def test_a_link_reproduces_the_view(visitor, visit):
+    first = visitor
     first.choose("Direction", "Within a sector")
     first.open("Confidence")
     first.press("Doubt Rarity of large volumes (shape)")
@@ -75,8 +70,8 @@ def test_a_link_reproduces_the_view(visit):
     np.testing.assert_array_equal(second.maps(), first.maps())
     np.testing.assert_allclose(second.extents(), first.extents(), atol=2)
     expect(second.page.get_by_role("combobox", name="Direction")).to_have_value("Within a sector")
-    for bad in query[:-9], "?view=<b>", "?h_crit=banana":
-        third = visit(bad).settled()
+    for opening, bad in (visit, query[:-9]), (first.go, "?view=<b>"), (second.go, "?h_crit=banana"):
+        third = opening(bad).settled()
         expect(third.alert).to_contain_text("the defaults are shown")
         assert len(third.maps()) == 1
 
@@ -85,9 +80,9 @@ def test_a_link_reproduces_the_view(visit):
     ("typed", "cause"), [("-1", "it must be greater than 0"), ("1,5", "with no commas")]
 )
 def test_a_reload_keeps_everything_and_flags_the_field_that_is_invalid(
-    visit, fit, paper, typed, cause
+    visitor, fit, paper, typed, cause
 ):
-    visitor = visit("?view=places").settled()
+    visitor.go("?view=places")
     with visitor.redrawn():
         visitor.upload("Add places", "mine.csv", MINE)
     visitor.type("Critical height", 3)
@@ -97,19 +92,23 @@ def test_a_reload_keeps_everything_and_flags_the_field_that_is_invalid(
     expect(visitor.alert).to_contain_text(re.compile(rf"^Smallest volume \(m³\): .*{cause}"))
     expect(visitor.box("Smallest volume")).to_have_value(typed)
     expect(visitor.page.locator("[aria-invalid=true]")).to_have_value(typed)
-    assert np.isnan(visitor.maps()).all()
+    (blank,) = visitor.maps()
+    assert np.isnan(blank).all()
     visitor.type("Smallest volume", "5e4")
     expect(visitor.page.locator("[aria-invalid=true]")).to_have_count(0)
     expect(visitor.page.get_by_role("row", name="My farm")).to_contain_text("1 in")
     assert_shows(visitor, hazard.probability(fit, paper.replace(h_crit=3)))
 
 
-def test_back_undoes_a_change_or_a_whole_drag_and_forward_does_it_again(visit, fit, paper):
-    visitor = visit()
+def test_back_undoes_a_change_or_a_whole_drag_and_forward_does_it_again(visitor, fit, paper):
     visitor.type("Critical height", 3)
     box = visitor.page.get_by_role("slider", name="(shape)").bounding_box()
+    mouse = visitor.page.mouse
     with visitor.redrawn():
-        visitor.drag((box["x"] + 50, box["y"] + 9), (box["x"] + 150, box["y"] + 9), 30)
+        mouse.move(box["x"] + 50, box["y"] + 9)
+        mouse.down()
+        mouse.move(box["x"] + 150, box["y"] + 9, steps=30)
+    mouse.up()  # Only now: a frame that comes long after it is a step of its own.
     dragged = visitor.box("(shape)").input_value()
     visitor.open("Depth")
     for step, shape, sentence in (
@@ -126,8 +125,7 @@ def test_back_undoes_a_change_or_a_whole_drag_and_forward_does_it_again(visit, f
     assert_shows(visitor, hazard.probability(fit, paper.replace(h_crit=3)))
 
 
-def test_an_invalid_field_that_is_out_of_sight_blocks_nothing(visit, fit, paper):
-    visitor = visit()
+def test_an_invalid_field_that_is_out_of_sight_blocks_nothing(visitor, fit, paper):
     visitor.choose("Chance", "Within a period")
     visitor.type("Rate", -2)
     expect(visitor.alert).to_contain_text("Rate (flows a year): it must be greater than 0")

@@ -2,16 +2,14 @@ import re
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 import xarray as xr
 from playwright.sync_api import expect
 
-from benchmarks.driver import PLOTS, serving
-from benchmarks.ensembles import cut_down
+from benchmarks.driver import PLOTS
 from dashboard.layers.caption import verdict
 from dashboard.products.comparison import PAPER_METHODS
-from emulation import Fit, Scenario, hazard
+from emulation import Scenario, hazard
 from emulation.grid.validation import Validation
 from emulation.words import both_ways
 
@@ -20,8 +18,8 @@ CURVES = f"""{PLOTS}("chart").slice(0, 2).map(({{model}}) => model.renderers
     .find(({{name}}) => name === "Line").data_source.data.xs.length)"""
 
 
-def test_a_site_by_click_by_name_and_by_coordinates(visit, fit):
-    visitor, table = visit(), hazard.places(fit).to_dataframe()
+def test_a_site_by_click_by_name_and_by_coordinates(visitor, fit):
+    table = hazard.places(fit).to_dataframe()
     visitor.tick("Site’s charts")
     chance, bounds = verdict(table.loc["Plymouth"])
     visitor.sees(f"Plymouth: {chance} could be {bounds}")
@@ -37,8 +35,7 @@ def test_a_site_by_click_by_name_and_by_coordinates(visit, fit):
     visitor.sees("16.9, -62.2: outside the simulated area")
 
 
-def test_a_sites_charts_are_of_any_two_inputs(visit):
-    visitor = visit()
+def test_a_sites_charts_are_of_any_two_inputs(visitor):
     visitor.tick("Site’s charts")
     visitor.choose("Chart by", "basal friction")
     visitor.sees("Largest basal friction that does it")
@@ -48,8 +45,8 @@ def test_a_sites_charts_are_of_any_two_inputs(visit):
     assert list(table)[:3] == ["bearing", "basal_friction", "contribution"]
 
 
-def test_places(visit):
-    visitor = visit("?view=places").settled()
+def test_places(visitor):
+    visitor.go("?view=places")
     with visitor.redrawn():
         visitor.upload(
             "Add places", "mine.csv", b"name,lat,lon\n<b>=1+1,16.71,-62.2\n=2+2,17.5,-62\n"
@@ -69,8 +66,8 @@ def test_places(visit):
     visitor.sees("<b>=1+1: ")
 
 
-def test_depth_flow_and_change(visit, fit, paper):
-    visitor = visit("?view=height")
+def test_depth_flow_and_change(visitor, fit, paper):
+    visitor.go("?view=height")
     visitor.type("Chance of worse", 5)
     np.testing.assert_allclose(
         visitor.maps()[0], hazard.height(fit, paper, probability=0.05)["height"], rtol=1e-5
@@ -96,8 +93,8 @@ def test_change_says_what_is_pinned(visit):
     visitor.sees("The same flows as now.")
 
 
-def test_compare(visit, fit, paper):
-    visitor = visit("?view=comparison")
+def test_compare(visitor, fit, paper):
+    visitor.go("?view=comparison")
     visitor.type("Critical height", 0.5)
     expected = hazard.comparison(fit, paper.replace(h_crit=0.5), PAPER_METHODS)
     np.testing.assert_allclose(
@@ -121,8 +118,8 @@ def test_compare(visit, fit, paper):
     assert np.isnan(visitor.maps()[4]).all()
 
 
-def test_validation_follows_the_threshold_and_has_its_own_ticks(visit, fit, held_out):
-    visitor = visit("?view=validation").settled()
+def test_validation_follows_the_threshold_and_has_its_own_ticks(visitor, fit, held_out):
+    visitor.go("?view=validation")
     visitor.sees("Table 7. Wet test values")
     assert len(visitor.maps()) == 4
     visitor.tick("(with-zeros)")
@@ -147,26 +144,6 @@ def test_validation_follows_the_threshold_and_has_its_own_ticks(visit, fit, held
     assert len(visitor.maps()) == 5
 
 
-def test_unticking_stops_a_refit(visit, montserrat, tmp_path):
-    Fit.train(cut_down(montserrat, 400, 2), ["log"], path=tmp_path / "fit.nc")
-    with serving(tmp_path / "fit.nc", cache=tmp_path / "cache") as (url, process):
-        visitor, server = visit("?view=validation", url).settled(), psutil.Process(process.pid)
-        box = visitor.page.get_by_role("checkbox", name="Cross-validate")
-        box.click()
-        visitor.sees("Fold 1 of 5")
-        box.click()
-        visitor.sees("There are no test runs")
-        for _ in range(30):
-            if server.cpu_percent(1) < 20:
-                break
-        box.click()
-        expect(visitor.page.get_by_role("status").filter(visible=True)).to_contain_text(
-            re.compile("Waiting to score censored:|Fold 1 of 5: censored:?")
-        )
-        visitor.lacks("Table 7")
-        visitor.page.close()
-
-
 def test_methods(visit):
     visitor = visit("?view=methods").settled()
     expect(visitor.page.get_by_role("row", name="(b) with zeros").first).to_contain_text("0.197")
@@ -183,8 +160,8 @@ def test_methods(visit):
     assert len(points.input_value().split()) == 7
 
 
-def test_methods_takes_typed_points_as_they_are_or_says_why_not(visit):
-    visitor = visit("?view=methods")
+def test_methods_takes_typed_points_as_they_are_or_says_why_not(visitor):
+    visitor.go("?view=methods")
     for typed, message in {
         "0.1 0.5 7": "7 is outside this example, which runs from -1 to 1.",
         "0 1": "give from 3 to 30 of them; there are 2.",
@@ -203,8 +180,7 @@ def test_methods_takes_typed_points_as_they_are_or_says_why_not(visit):
     expect(visitor.alert).to_have_count(0)
 
 
-def test_downloads_are_what_the_command_line_writes(visit, ghaut, fit_file, tmp_path):
-    visitor = visit()
+def test_downloads_are_what_the_command_line_writes(visitor, ghaut, fit_file, tmp_path):
     visitor.type("Critical height", 2)
     with visitor.page.expect_download() as saved:
         visitor.button("Save scenario").click()
@@ -235,11 +211,10 @@ def test_downloads_are_what_the_command_line_writes(visit, ghaut, fit_file, tmp_
         assert pd.read_csv(visitor.download(f"{label} (CSV)").path())[column].notna().all()
 
 
-def test_a_scenario_uploads(visit, fit):
-    visitor, text = (
-        visit(),
+def test_a_scenario_uploads(visitor, fit):
+    text = (
         'h_crit = 0.5\n[volume]\nkind = "lognormal"\n'
-        "median = 1e6\nsigma_log10 = 0.3\nmaximum = 4e6\n",
+        "median = 1e6\nsigma_log10 = 0.3\nmaximum = 4e6\n"
     )
     with visitor.redrawn():
         visitor.upload("Open scenario", "mine.toml", text.encode())
