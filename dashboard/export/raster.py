@@ -19,7 +19,7 @@ def geotiff(data: xr.Dataset, grid: Grid) -> bytes:
             bands[str(name)] = data[name]
     height, width = grid.shape
     (west, _, _, north) = grid.bounds
-    (dx, dy) = grid.step
+    dx, dy = grid.step
     with rasterio.MemoryFile() as memory:
         with memory.open(
             driver="GTiff",

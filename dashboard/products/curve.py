@@ -49,7 +49,7 @@ class Curve(SiteProduct):
 
     def chart(self, data: xr.Dataset, ensemble: Ensemble) -> Chart:
         quantity = ensemble.quantity
-        (low, high) = ensemble.usual_range
+        low, high = ensemble.usual_range
         axis = Axis.of_decades(quantity.heading, low if quantity.less_is_worse else low / 10, high)
         title = f"Chance of {quantity.worse_than('this')}, {data.attrs['period']}"
         return chances_along(data, quantity.name, axis, title, f"Shaded: {between(data.attrs)}.")

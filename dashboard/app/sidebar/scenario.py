@@ -33,7 +33,7 @@ from emulation.words import capitalised, heading
 
 def _threshold_slider(ensemble: Ensemble, label: str = "") -> Slider:
     quantity = ensemble.quantity
-    (low, high) = ensemble.usual_range
+    low, high = ensemble.usual_range
     if not quantity.less_is_worse:
         low, high = max(low / 2, ensemble.record.dry_cut[0]), high / 2
     noun = DEPTH if quantity.name == DEPTH else quantity.noun

@@ -155,8 +155,7 @@ class _Document(FPDF):
         width, height = self._size_of(picture)
         scale = min((self._room - 0.1) / height, 1)
         left = (self.w - scale * width) / 2
-        opaque = Image.open(io.BytesIO(picture.png)).convert("RGB")
-        self.image(opaque, left, w=scale * width, alt_text=picture.words)
+        self.image(io.BytesIO(picture.png), left, w=scale * width, alt_text=picture.words)
         self.ln(2)
 
     def _attached(self, file: Attached) -> None:
