@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
-from benchmarks.ensembles import RANGES, cones
+from benchmarks.ensembles import RANGES, cones, cut_down
 from benchmarks.reference import CASES, l1_error, monte_carlo, worst_ratio
 from emulation import CensoredGasp, Fit, Scenario, hazard, link, normal
 from emulation.grid.methods import EMULATORS
@@ -77,7 +77,7 @@ def test_a_censored_floor_does(fit, paper):
 
 @pytest.fixture(scope="module")
 def vented():
-    return Fit.train(cones(200, VENTED))
+    return Fit.train(cut_down(cones(200, VENTED), 200, 2))
 
 
 @pytest.mark.parametrize("vent", VENTS)
@@ -87,7 +87,7 @@ def test_a_vent_area_wider_than_the_flows_does(vented, vent):
 
 def test_ten_inputs_with_every_kind_of_distribution_do():
     ranges = VENTED | {name: (10, 50) for name in "abcdef"}
-    fit = Fit.train(cones(256, ranges, side=24))
+    fit = Fit.train(cut_down(cones(256, ranges, side=24), 256, 2))
     kinds = {
         "a": {"kind": "pareto", "minimum": 10, "shape": 3},
         "b": {"kind": "lognormal", "median": 25, "sigma_log10": 0.1},

@@ -90,6 +90,7 @@ def test_every_map_exports_and_reproduces_itself(ghaut, fit_file, paper, tmp_pat
         ghaut("map", fit_file, "-o", "again.nc", "--scenario", f"map.{suffix}")
         xr.testing.assert_identical(xr.load_dataset("again.nc"), original)
     assert_printed("map")
+    assert "not an official hazard assessment" in (tmp_path / "map.html").read_text()
     words = words_of("map.svg")
     for phrase in (
         "Volume:",

@@ -57,6 +57,7 @@ def test_every_product_is_a_holoviews_value_for_both_back_ends(fit, paper, produ
         "at": "Lower Belham valley" if product.name == "reach" else "Plymouth",
         "exposure": risk.Exposure.example(fit.ensemble.landmarks.zones, fit.ensemble.grid),
         "flow": {"volume": 1e7, "bearing": 250},
+        "methods": ["censored"],
     }
     wanted = {"at" if name == "site" else name for name in product.model_fields}
     result = plot(fit, product.name, **{k: v for k, v in arguments.items() if k in wanted})
@@ -69,7 +70,6 @@ def test_every_product_is_a_holoviews_value_for_both_back_ends(fit, paper, produ
         )
     )
     assert hv.render(value, "matplotlib").axes[0].has_data()
-    assert "not an official hazard assessment" in result._repr_html_()
 
 
 @pytest.mark.parametrize(
