@@ -57,9 +57,10 @@ def test_every_product_is_a_holoviews_value_for_both_back_ends(fit, paper, produ
         "at": "Lower Belham valley" if product.name == "reach" else "Plymouth",
         "exposure": risk.Exposure.example(fit.ensemble.landmarks.zones, fit.ensemble.grid),
         "flow": {"volume": 1e7, "bearing": 250},
-        "methods": ["censored"],
+        "method": ["censored", "log"],
     }
     wanted = {"at" if name == "site" else name for name in product.model_fields}
+    wanted |= {"method"} if product.takes_several_methods else set()
     result = plot(fit, product.name, **{k: v for k, v in arguments.items() if k in wanted})
     value = result.holoviews
     assert isinstance(value, hv.Overlay | hv.Layout)
