@@ -35,6 +35,7 @@ class _Client:
     """It speaks Bokeh's protocol, and sends one value a frame as the page's slider does."""
 
     def __init__(self, socket: WebSocketClientConnection):
+        socket.protocol.set_nodelay(True)  # As a browser does.
         self._socket = socket
         self._numbers = count()
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from bokeh.document import Document
 from bokeh.models import ColumnDataSource
@@ -36,11 +34,12 @@ class Pacer:
         self, document: Document, beacon: Beacon, make: Callable[[], Show], slow: Callable[[], None]
     ):
         self._document = document
+        self._loop = document.session_context.server_context.application_context.io_loop
         self._beacon = beacon
         self._make = make
         self._slow = slow
         self._wanted = self._making = False
-        self._timer: Any = None
+        self._due = object()
         self._number = 1
         self._again: int | None = None
         beacon.handlers["calm"] = self._calm
@@ -86,8 +85,12 @@ class Pacer:
             self._later(self.request, self._again)
 
     def _later(self, callback: Callable[[], None] | None, milliseconds: int | None) -> None:
-        """Replaces whatever was due."""
-        with suppress(ValueError):  # It has already run.
-            self._timer = self._timer and self._document.remove_timeout_callback(self._timer)
+        """Replaces whatever was due. To cancel one of Bokeh's timeouts would race with its loop."""
+        self._due = due = object()
+
+        def fire() -> None:
+            if callback and self._due is due:
+                self._on_loop(callback)
+
         if callback and milliseconds:
-            self._timer = self._document.add_timeout_callback(callback, milliseconds)
+            self._loop.add_callback(self._loop.call_later, milliseconds / 1000, fire)
