@@ -41,8 +41,14 @@ class Pacer:
         self._wanted = self._making = False
         self._due = object()
         self._number = 1
+        self._calm_at = 1
         self._again: int | None = None
         beacon.handlers["calm"] = self._calm
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether newer values were waiting when the last frame arrived, as they are in a drag."""
+        return self._calm_at != self._number
 
     def start(self) -> None:
         """Draw the first frame into the page before it is sent, which saves a round trip."""
@@ -81,6 +87,7 @@ class Pacer:
 
     def _calm(self, frame: int) -> None:
         """A frame has arrived, and no slider has a newer value."""
+        self._calm_at = frame
         if frame == self._number and not self._making:
             self._later(self.request, self._again)
 

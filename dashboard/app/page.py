@@ -73,7 +73,7 @@ class Page:
         self._files = stock.stack()
         self._refiner = Refiner[Update](workspace.fit, lambda: self._pacer.wake())
         self._shown: Settings | None = None  # Those of the last frame.
-        self._is_draft = False
+        self._needs_refining = False
         self._flagged: Any = None
         self._steps = 0
         self._open_tab()
@@ -145,7 +145,7 @@ class Page:
             self._open_tab()
         self._pacer.request()
 
-    def _update(self, view: View, settings: Settings) -> Update | None:
+    def _update(self, view: View, settings: Settings, hurried: bool) -> Update | None:
         """A draft at once; and when the sliders rest on one, None until the final frame is made."""
         resting = settings is self._shown
 
@@ -153,19 +153,20 @@ class Page:
             return view.make(settings, fit, resting)
 
         try:
-            if resting and self._is_draft:
+            if resting and self._needs_refining:
                 return self._refiner.result(settings, make)
-            return make(self._workspace.fit.draft())
+            return make(self._workspace.fit.draft(hurried=hurried))
         except Exception as error:
             return Update(problem=error) + view.blank(settings)
 
     def _make(self) -> Show:
         settings, (name, view) = self._store.settings, self._tab
-        update = self._update(view, settings) if name == settings.view else None
+        hurried = self._pacer.is_behind and settings is not self._shown
+        update = self._update(view, settings, hurried) if name == settings.view else None
         if update is None:
             return lambda: _POLL_MS
         query = link.encode(settings, self._workspace.defaults)
-        return partial(self._show, view, update, settings, query)
+        return partial(self._show, view, update, settings, query, hurried)
 
     def _dim(self) -> None:
         """What is on the page must not pass for the result of newer settings."""
@@ -192,7 +193,9 @@ class Page:
                 stock.flag(control, control is culprit)
             self._flagged = culprit
 
-    def _show(self, view: View, update: Update, settings: Settings, query: str) -> int | None:
+    def _show(
+        self, view: View, update: Update, settings: Settings, query: str, hurried: bool
+    ) -> int | None:
         problem = update.problem
         try:
             for step in update.steps:
@@ -203,7 +206,8 @@ class Page:
         self._bring_forward(view)
         self._tell(problem)
         self._shown = settings
-        self._is_draft = update.draft
+        # A hurried draft may need no new events, and so no refining in the background.
+        self._needs_refining = update.draft and not hurried
         self._beacon.address = [query, self._steps]
         if update.draft:
             return _DRAFT_MS

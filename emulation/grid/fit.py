@@ -37,6 +37,7 @@ class Fit:
     on_demand: bool = True
     compute: Compute = field(default=LOCAL, repr=False)
     drafting: bool = field(default=False, repr=False)
+    hurried: bool = field(default=False, repr=False)
     means_only: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -158,12 +159,13 @@ class Fit:
         """The same fit, whose single maps spare the cost of percentiles that would not be drawn."""
         return replace(self, means_only=True)
 
-    def draft(self) -> Fit:
+    def draft(self, *, hurried: bool = False) -> Fit:
         """The same fit, for a picture at once: a product predicts at few new events, or none.
 
         Where that is too few for the final answer, the product's `draft` attribute is 1.
+        One that is `hurried`, as while a slider moves, may also leave out events that it has.
         """
-        return replace(self, drafting=True)
+        return replace(self, drafting=True, hurried=hurried)
 
     def predict(
         self,

@@ -71,6 +71,7 @@ def _emulated(fit: Fit, emulator: Emulator, stream: Stream) -> _Groups:
             return [
                 ([0], Emulated(fit.ensemble, float(stream.h_crit), emulator, found, emulator.whole))
             ]
+        found = found.hurried() if fit.drafting and fit.hurried else found
         groups.append((chosen, Emulated(fit.ensemble, h_crit, emulator, found, emulator.whole)))
     return groups
 

@@ -29,6 +29,7 @@ _BATCH = 1024
 _NARROW_DRAFT, _WIDE_DRAFT = 48, 512
 _TRIAL_TILES = 32
 _TRIAL_QUANTILE = 0.4  # Of the wet values: the threshold at which the sum is tried.
+_PAIRS_IF_HURRIED = 20_000_000  # Of cell and event: a few milliseconds of summing.
 _ROWS_A_THREAD = 20_000
 # For members that cannot share events: how many they have together, and the least that one has.
 _AMONG_ALL, _LEAST_ALONE = 2**15, 256
@@ -160,6 +161,15 @@ class EventSum:
         events, count = Events.own(flows), _few(like)
         predictions = Predictions(emulator, events, _spans(count), sketch=True)
         return cls(predictions, _weights(events, (flows,), count), compute, draft=True)
+
+    def hurried(self) -> EventSum:
+        """A draft from its first batches, if all of them would hold up a slider."""
+        cells = len(self.predictor.whole.slot)
+        spans = self.predictions.spans[: max(_PAIRS_IF_HURRIED // (cells * _BATCH), 1)]
+        if spans == self.predictions.spans:
+            return self
+        fewer = replace(self.predictions, spans=spans)
+        return EventSum(fewer, self.weights[: spans[-1].stop], self.compute, draft=True)
 
     def for_others(self, predictors: Sequence[Predictor]) -> list[EventSum]:
         """The same events and weights, predicted by each."""

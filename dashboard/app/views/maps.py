@@ -103,7 +103,7 @@ class MapView(View):
         if not fit.drafting and self._overviewed == (asked, bounds):
             return None
         coarse = self.workspace.overview(asked.product.methods, bounds)
-        return replace(coarse, drafting=fit.drafting, compute=fit.compute)
+        return replace(fit, ensemble=coarse.ensemble, emulators=coarse.emulators, on_demand=False)
 
     def _computed(self, asked: Asked, settings: Settings, fit: Fit) -> tuple[Asked, Sheet]:
         made = self._made
