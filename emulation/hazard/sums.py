@@ -30,7 +30,7 @@ _NARROW_DRAFT, _WIDE_DRAFT = 48, 512
 _TRIAL_TILES = 32
 _TRIAL_QUANTILE = 0.4  # Of the wet values: the threshold at which the sum is tried.
 _PAIRS_IF_HURRIED = 20_000_000  # Of cell and event: a few milliseconds of summing.
-_ROWS_A_THREAD = 20_000
+_ROWS_A_THREAD = 120_000  # Fewer are summed sooner than they are handed over.
 # For members that cannot share events: how many they have together, and the least that one has.
 _AMONG_ALL, _LEAST_ALONE = 2**15, 256
 
