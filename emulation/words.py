@@ -73,8 +73,11 @@ def one_in(p: float) -> str:
 
 
 def both_ways(p: float) -> str:
-    """Such as "1%, 1 in 100"."""
-    return one_in(p) if p < LEAST_CHANCE else f"{percent(min(p, 0.999))}, {one_in(p)}"
+    """Such as "1%, 1 in 100"; but never "1 in 1", which would be a certainty."""
+    if p < LEAST_CHANCE:
+        return one_in(p)
+    share = percent(min(p, 0.999))
+    return share if rounded(1 / p) == "1" else f"{share}, {one_in(p)}"
 
 
 def amount(value: float) -> str:

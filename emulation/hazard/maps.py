@@ -72,6 +72,13 @@ def _ratio(top: Array, bottom: Array) -> Array:
     return np.maximum(top, RATIO_FLOOR) / np.maximum(bottom, RATIO_FLOOR)
 
 
+def _evidence(chances: Array, method: str) -> Array:
+    """NaN where no run was counted, which is not to be safe, nor safer than anything."""
+    return (
+        chances if METHODS[method].emulates else np.where(chances > NEXT_TO_NONE, chances, np.nan)
+    )
+
+
 def shown(data: xr.Dataset, name: str) -> tuple[Array, Array]:
     """One map's values and status, as a picture or a zonation may show them.
 
@@ -79,8 +86,8 @@ def shown(data: xr.Dataset, name: str) -> tuple[Array, Array]:
     """
     values, about = data.variables[name].to_numpy(), data.variables[name].attrs
     method = data["model"].item() if "model" in data.coords else data.attrs["method"]
-    if about["quantity"] in CHANCES and not METHODS[method].emulates:
-        values = np.where(values <= NEXT_TO_NONE, np.nan, values)
+    if about["quantity"] in CHANCES:
+        values = _evidence(values, method)
     status = data.variables["status"].to_numpy()
     return values, np.where(np.isnan(values) & (status == Status.FITTED), Status.NOT_FITTED, status)
 
@@ -298,10 +305,11 @@ def change(
         bar = f"{side} {quantity.format(found.h_crit)}" if found.h_crit else "any flow"
         return f"{name}: {bar}, {found.scenario.describe_period()}"
 
+    ratio = _ratio(_evidence(new, after.method), _evidence(old, before.method))
     layers = {
         "pinned": map_layer(old, label("Pinned", before.outlook), "probability"),
         "probability": map_layer(new, label("Now", after.outlook), "probability"),
-        "ratio": map_layer(_ratio(new, old), "Now ÷ pinned", "ratio"),
+        "ratio": map_layer(ratio, "Now ÷ pinned", "ratio"),
     }
     was, now = before.attrs(""), after.outlook.scenario.describe_period()
     layers["pinned"].attrs |= {key: was[key] for key in ("period", "assumptions")}
@@ -333,10 +341,11 @@ def comparison(
     nothing = np.full(fit.ensemble.grid.shape, np.nan, np.float32)
     made = [_map_and_spread(found) if found else (nothing, None) for found in every]
     values = np.array([mean for mean, _ in made])
+    known = np.array(list(map(_evidence, values, names, strict=True)))
     layers = {
         "probability": map_layer(values, describe_chance(outlook), "probability"),
-        "ratio": map_layer(_ratio(values, values[0]), f"÷ {reference}", "ratio"),
-        "difference": map_layer(values - values[0], f"− {reference}", "difference"),
+        "ratio": map_layer(_ratio(known, known[0]), f"÷ {reference}", "ratio"),
+        "difference": map_layer(known - known[0], f"− {reference}", "difference"),
     }
     attrs = noted(attrs, _RATIO_NOTE) | {"reference": reference}
     if any(spread for _, spread in made):

@@ -13,6 +13,7 @@ from benchmarks.reference import CASES, l1_error, monte_carlo, worst_ratio
 from emulation import CensoredGasp, Fit, Scenario, hazard, link, normal
 from emulation.grid.methods import EMULATORS
 from emulation.grid.tasks import Compute
+from emulation.hazard import sums
 from emulation.hazard.exceedance import normal_cdf
 from emulation.hazard.predictions import KEPT
 from tests.support import onset, toy
@@ -295,3 +296,12 @@ def test_a_map_does_not_depend_on_the_inputs_names_or_order_or_the_runs_order():
         rtol=1e-3,
         atol=1e-7,
     )
+
+
+def test_a_hurried_draft_sums_fewer_events_and_says_so(fit, paper, monkeypatch):
+    final = hazard.probability(fit, paper)
+    monkeypatch.setattr(sums, "_PAIRS_IF_HURRIED", 1)
+    hurried = hazard.probability(fit.draft(hurried=True), paper)
+    assert (hurried.attrs["draft"], hurried.attrs["events"]) == (1, 1024)
+    assert 0 < l1_error(hurried["probability"], final["probability"]) < 0.04
+    assert hazard.probability(fit.draft(), paper).identical(final)

@@ -218,3 +218,14 @@ def test_the_note_states_the_shapes_that_the_bounds_cover(fit, given, drawn):
         attrs = product(fit, shape_range=given).attrs
         assert f"(90% range: shape {drawn})" in attrs["assumptions"]
         assert attrs["bounds"] == "doubt about the volumes and the emulator"
+
+
+def test_no_counted_run_is_neither_safer_nor_more_dangerous(fit, paper):
+    compared = hazard.comparison(fit, paper, ["censored", "count"]).sel(model="count")
+    changed = hazard.change(fit, paper.replace(h_crit=20), paper, "count")
+    for data in compared, changed:
+        none = (data["probability"] == 0).to_numpy()
+        assert none.any()
+        assert np.isnan(data["ratio"].to_numpy()[none]).all()
+        assert np.isfinite(data["ratio"].to_numpy()[data["probability"] > 0]).all()
+    assert compared["difference"].isnull().equals(compared["ratio"].isnull())
