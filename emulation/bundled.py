@@ -27,9 +27,9 @@ def test_runs(name: str) -> Path:
 DEFAULT = ensemble(NAMES[0])
 
 
-def held_out_from(path: Path) -> Path | None:
-    """The test runs, if this is a demonstration's ensemble."""
-    return next((test_runs(name) for name in NAMES if path == ensemble(name)), None)
+def is_demonstration(path: Path) -> bool:
+    """Whether it is the file of one's runs."""
+    return path in map(ensemble, NAMES)
 
 
 def resolve(path: str | os.PathLike[str]) -> Path:

@@ -10,7 +10,7 @@ from emulation.words import both_ways
     [
         (0.01, "1%, 1 in 100"),
         (2.5e-4, "0.025%, 1 in 4,000"),
-        (0.999, "over 99%, 1 in 1"),
+        (0.999, "over 99%"),
         (1e-9, "too small to estimate"),
     ],
 )

@@ -9,4 +9,5 @@ switch (format) {
   case "difference": return `${value > 0 ? "+" : ""}${two(100 * value)} points`;
 }
 if (value < 1e-6) return "too small to estimate";
-return `${value >= 0.995 ? "over 99" : two(100 * value)}%, 1 in ${two(1 / value)}`;
+const odds = two(1 / value);
+return `${value >= 0.995 ? "over 99" : two(100 * value)}%${odds === "1" ? "" : `, 1 in ${odds}`}`;

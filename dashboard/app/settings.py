@@ -100,7 +100,7 @@ class Settings(Section):
     @property
     def shows_charts(self) -> bool:
         """Whether a site's charts are beside the map."""
-        return self.charts and getattr(self.model, "charted", False)
+        return self.charts and getattr(self.model, "has_site_charts", False)
 
     @property
     def shows_rate(self) -> bool:

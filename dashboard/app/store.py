@@ -15,7 +15,7 @@ from emulation.ensemble.geometry import Place
 from emulation.errors import FieldError
 
 PART = "part"  # It starts the path of a source's or an alternative's own control.
-Path = tuple[str | int, ...]
+ControlPath = tuple[str | int, ...]
 Follower = tuple[Callable[[Settings], object], tuple[str, ...]]
 
 
@@ -29,9 +29,9 @@ class Store(param.Parameterized):
     def __init__(self, **params: Any):
         super().__init__(**params)
         self._followers: list[Follower] = []
-        self._controls: dict[Path, Any] = {}
+        self._controls: dict[ControlPath, Any] = {}
         self._tab_followers: list[Follower] = []
-        self._tab_controls: dict[Path, Any] = {}
+        self._tab_controls: dict[ControlPath, Any] = {}
         self.param.watch(self._notify, "settings")
 
     def change(self, **values: Any) -> None:
@@ -59,7 +59,7 @@ class Store(param.Parameterized):
         self._followers.append((show, names))
         show(self.settings)
 
-    def register(self, path: Path, control: Any) -> None:
+    def register(self, path: ControlPath, control: Any) -> None:
         """Say which control sets the value at a path, so that an error about it can name it."""
         self._controls[path] = control
 

@@ -20,7 +20,7 @@ lazy from emulation.ensemble.importing import Options
 lazy from emulation.ensemble.readers import netcdf
 lazy from emulation.grid.methods import DEFAULT, method_named
 lazy from emulation.grid.status import Status
-lazy from emulation.grid.validation import Validation
+lazy from emulation.grid.validation import Validation, bundled_test_runs
 
 
 def fit(
@@ -50,7 +50,7 @@ def fit(
         runs = Ensemble.open(source).confirming(*answers.confirmed)
         if nodata_is_dry:
             runs = runs.with_nodata_dry()
-        if bundled.held_out_from(source):  # Through the cache, which the dashboard then finds.
+        if bundled.is_demonstration(source):  # Through the cache, which the dashboard then finds.
             fitted = Fit(runs, compute=compute)
             for name in names:
                 fitted.emulator(name)
@@ -132,14 +132,14 @@ def validate(
     workers: arg.Workers = None,
 ) -> None:
     """Score each fitted method on runs that it has not seen."""
-    source = bundled.resolve(source or bundled.DEFAULT)
-    if test_runs is None and folds is None:
-        test_runs = bundled.held_out_from(source)
-    if (test_runs is None) == (folds is None):
-        raise InputError("Give either a file of test runs or --folds.")
+    choose = InputError("Give either a file of test runs or --folds.")
+    if test_runs and folds is not None:
+        raise choose
     tables = {}
     with reading.fit(source, workers) as fitted:
         runs = Ensemble.open(test_runs) if test_runs else None
+        if folds is None and not (runs := runs or bundled_test_runs(fitted.ensemble)):
+            raise choose
         h_crit = fitted.ensemble.usual_threshold if h_crit is None else h_crit
         for name in methods or list(fitted.emulators) or [DEFAULT]:
             if runs:

@@ -64,12 +64,12 @@ class Product(Options):
 class MapProduct(Product):
     """One or more maps.
 
-    It is `charted` if a site's charts say more about the same chance. In a file to send, the
+    It `has_site_charts` if they say more about the same chance. In a file to send, the
     reader can choose its threshold and period unless it `stands_alone`, and what is `offered`.
     One that `is_categorical` has no contours or classes, so no vector file.
     """
 
-    charted: ClassVar[bool] = False
+    has_site_charts: ClassVar[bool] = False
     stands_alone: ClassVar[bool] = False
     offered: ClassVar[Offered] = {}
     is_categorical: ClassVar[bool] = False

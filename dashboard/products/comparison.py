@@ -36,7 +36,7 @@ class Comparison(MapProduct):
     name = "comparison"
     group = "How sure"
     title = "Compare"
-    charted = True
+    has_site_charts = True
     takes_several_methods = True
 
     methods: Annotated[tuple[str, ...], Methods("Methods", among=(*METHODS,), ranked=True)] = ()

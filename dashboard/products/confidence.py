@@ -14,7 +14,7 @@ class Confidence(MapProduct):
     name = "confidence"
     group = "How sure"
     title = "Confidence"
-    charted = True
+    has_site_charts = True
 
     shape_range: Shapes = None
 

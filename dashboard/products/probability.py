@@ -13,7 +13,7 @@ class Probability(ClassedProduct):
     name = "probability"
     group = "Where"
     title = "Hazard"
-    charted = True
+    has_site_charts = True
 
     @classmethod
     def usual_breaks(cls, ensemble: Ensemble) -> tuple[float, ...]:

@@ -42,9 +42,10 @@ class _Excerpt(Ensemble):
 
 def _blocks(axis: Array, cells: slice, side: float) -> tuple[Array, Array]:
     """For blocks about `side` cells long: where each starts, and their centres, evenly spaced."""
-    length = cells.stop - cells.start
+    first, stop, _ = cells.indices(len(axis))
+    length = stop - first
     edges = np.linspace(0, length, max(int(length / side), 2) + 1)
-    middles = cells.start + (edges[:-1] + edges[1:]) / 2 - 0.5
+    middles = first + (edges[:-1] + edges[1:]) / 2 - 0.5
     return np.rint(edges[:-1]).astype(int), np.interp(middles, np.arange(len(axis)), axis)
 
 
@@ -70,7 +71,7 @@ def overview(fit: Fit, methods: Sequence[str], rows: slice, columns: slice) -> F
     grid, cells = _most_reached(whole, rows, columns)
     emulators = {name: fit.emulator(name) for name in methods if method_named(name).emulates}
     if any((each.position[cells] < 0).all() for each in emulators.values()):
-        grid, cells = _most_reached(whole, *(slice(0, length) for length in whole.grid.shape))
+        grid, cells = _most_reached(whole, slice(None), slice(None))
     output = whole.output.reshape(len(whole), -1).take(cells, axis=1)
     own: dict[str, Any] = {each.name: getattr(whole, each.name) for each in fields(Ensemble)}
     own |= {"output": output.reshape(len(whole), *grid.shape), "grid": grid}

@@ -13,9 +13,10 @@ def test_a_coarse_draft_gives_way_to_the_map_of_every_cell(visit, tmp_path):
     with serving(tmp_path / "fit.nc") as (url, _):
         visitor = visit(url=url).settled()
         visitor.page.evaluate(
-            """window.said = [];
+            """() => {
+            window.said = [];
             const sentence = [...Bokeh.documents[0].all_models].find((m) => /^&lt;h2/.test(m.text));
-            sentence.properties.text.change.connect(() => said.push(sentence.text))"""
+            sentence.properties.text.change.connect(() => said.push(sentence.text)) }"""
         )
         visitor.type("Critical height", 0.5)
         said = visitor.page.evaluate("said")

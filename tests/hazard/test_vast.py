@@ -60,7 +60,7 @@ def test_an_overview_of_few_cells_is_the_map_of_those_cells(fit, paper):
 
 @given(st.integers(0, 20), st.integers(0, 12), st.integers(4, 150))
 def test_each_block_has_the_cell_that_most_runs_reach(fit, row, column, most):
-    rows, columns = slice(row, 32), slice(column, 22)
+    rows, columns = slice(row, 33), slice(column, None)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(overview, "MOST_CELLS", most)
         coarse = overview.overview(fit, ["count"], rows, columns).ensemble

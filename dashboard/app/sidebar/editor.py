@@ -10,7 +10,7 @@ from dashboard.app.controls import stock
 from dashboard.app.controls.custom import Slider
 from dashboard.app.parts import Table
 from dashboard.app.sidebar.fields import Field, Kind
-from dashboard.app.store import Path, Store
+from dashboard.app.store import ControlPath, Store
 from dashboard.plots.markup import tag
 
 
@@ -25,7 +25,7 @@ class Editor(pn.viewable.Viewer):
     def __init__(
         self,
         store: Store,
-        path: Path,
+        path: ControlPath,
         label: str,
         kinds: dict[str, Kind],
         presets: list[Table],
@@ -38,7 +38,7 @@ class Editor(pn.viewable.Viewer):
         self._edit = edit
         self._memory = {name: _first_table(name, kind) for name, kind in kinds.items()}
         self._memory |= {table["kind"]: table for table in reversed(presets)}
-        self._controls: dict[Path, Any] = {}
+        self._controls: dict[ControlPath, Any] = {}
         self._switches: dict[tuple[str, str], Any] = {}
         self._helps: dict[str, Any] = {}
         self._kind = stock.select(

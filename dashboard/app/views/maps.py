@@ -21,7 +21,7 @@ from dashboard.app.views.canvas import Canvas
 from dashboard.app.views.places import PlacesTable
 from dashboard.app.views.risk import RiskFigures
 from dashboard.app.views.site_charts import SiteCharts
-from dashboard.app.views.site_line import SiteLine, bounds_at, chance_in
+from dashboard.app.views.site_line import SiteLine, chance_at, chance_in
 from dashboard.app.views.studies import HindcastFigures, IndexCharts
 from dashboard.app.views.terrain import terrain_button
 from dashboard.app.views.zones import ZonesTable
@@ -76,7 +76,7 @@ class MapView(View):
         store.follow(self._display, "charts", "view")
 
     def _display(self, settings: Settings) -> None:
-        charted = getattr(settings.model, "charted", False)
+        charted = getattr(settings.model, "has_site_charts", False)
         stock.display_tick(self._show_charts, settings.charts, visible=charted)
 
     def _asked(self, settings: Settings) -> tuple[Asked, Pending | None]:
@@ -140,11 +140,12 @@ class MapView(View):
             stock.assign(aside.column, visible=aside in shown)
 
     def _answer(self, asked: Asked, sheet: Sheet, chosen: Chosen, fit: Fit, ready: bool) -> Update:
-        site, charted = chosen.site, asked.product.charted
+        site, charted = chosen.site, asked.product.has_site_charts
         if isinstance(site, Zone) and charted:
             return self._site.make(sheet, chosen, *chance_in(site, asked, fit))
         if site and not isinstance(site, Zone) and ready and charted and len(sheet.frames) == 1:
-            return self._site.make(sheet, chosen, aside=bounds_at(site, asked, fit))
+            chance, bounds = chance_at(site, asked, fit)
+            return self._site.make(sheet, chosen, chance if sheet.central.coarse else "", bounds)
         return self._site.make(sheet, chosen)
 
     def make(self, settings: Settings, fit: Fit, resting: bool) -> Update:

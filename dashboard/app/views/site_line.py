@@ -88,14 +88,14 @@ def _could_be(bounds: str, data: xr.Dataset) -> str:
     return f"could be {bounds}, given {data.attrs['bounds']}"
 
 
-def bounds_at(site: Place, asked: Asked, fit: Fit) -> str:
-    """Of the site's chance, in words."""
+def chance_at(site: Place, asked: Asked, fit: Fit) -> tuple[str, str]:
+    """In words, for when the map is too coarse to give it; and its bounds."""
     with suppress(InputError):
         data = hazard.contributions(fit, asked.scenario, site, asked.product.methods[0])
         row = {name: data[name].item() for name in ("probability", "low", "high")}
-        if bounds := verdict(row | {"status": ""})[1]:
-            return _could_be(bounds, data)
-    return ""
+        chance, bounds = verdict(row | {"status": data.attrs["status"]})
+        return chance, bounds and _could_be(bounds, data)
+    return "", ""
 
 
 def chance_in(zone: Zone, asked: Asked, fit: Fit) -> tuple[str, str]:
