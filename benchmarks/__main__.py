@@ -22,14 +22,15 @@ TARGETS = {
     "Map after h_crit changes": 10,
     "a narrow volume": 40,
     "a fixed volume and direction": 40,
-    "a new friction": 400,
-    "a new vent": 400,
-    "final": 2000,
+    "a new friction": 200,
+    "a new vent": 200,
+    "final": 1000,
+    "predicting": 1,
     "Height-at-probability map": 300,
     "ghaut predict": 15,
     "ghaut map": 3,
     "serve": 4,
-    "median": 70,
+    "median": 50,
     "p95": 200,
     "click": 300,
     "export": 3,
@@ -62,11 +63,12 @@ class Suite:
         command("fit", tiny, "-o", output := self.folder / "scratch.nc")  # Compiles, if need be.
         with tempfile.TemporaryDirectory() as empty:
             for name in bundled.NAMES:
-                self._fit(name, name, "-o", output, limits=(None, 50, 1.5), cache=Path(empty))
+                self._fit(name, name, "-o", output, limits=(None, 25, 1.5), cache=Path(empty))
         with tempfile.TemporaryDirectory() as empty:
             methods = [f"--method={name}" for name in EMULATORS]
             cost = command("fit", "-o", output, *methods, cache=Path(empty))
         row("`ghaut fit`, all five emulators of montserrat", cost.seconds, "s", 240)
+        row("`ghaut validate --folds 5`", command("validate", "--folds", 5).seconds, "s", 40)
 
     def accuracy(self) -> None:
         every = Fit.open(self._stored("montserrat", *EMULATORS))
@@ -88,6 +90,8 @@ class Suite:
     def page(self) -> None:
         heading("Montserrat in Chromium")
         browser.page(self._stored("montserrat", *EMULATORS), TARGETS)
+        heading("Colima in Chromium")
+        browser.vent(self._stored("colima"), TARGETS)
 
     def zones(self) -> None:
         decisions.accuracy(Fit.open(self._stored()))
@@ -131,41 +135,41 @@ class Suite:
     def proposals(self) -> None:
         accuracy.proposals(Ensemble.open())
 
-    def _other(
-        self, title: str, ensemble: Ensemble, whole: bool, gigabytes: float | None = None
-    ) -> None:
+    def _other(self, title: str, ensemble: Ensemble, gigabytes: float | None = None) -> Path:
+        """Fit it, and keep its first runs for predicting."""
+        wet = np.count_nonzero(ensemble.wet_runs)
         heading(
-            f"{title}: {len(ensemble):,} runs, {ensemble.wet_runs.size:,} cells, "
-            f"{np.count_nonzero(ensemble.wet_runs):,} of them wet"
+            f"{title}: {len(ensemble):,} runs, {ensemble.wet_runs.size:,} cells, {wet:,} of them "
+            f"wet, in {ensemble.wet_runs.sum() / wet / len(ensemble):.0%} of the runs on average"
         )
-        source, runs, path = (
-            self.folder / f"other-{name}.nc" for name in ("ensemble", "runs", "fit")
-        )
+        source = self.folder / "other-ensemble.nc"
+        path = self.folder / "other-fit.nc"
         ensemble.save(source)
-        ensemble.select(np.arange(min(len(ensemble), 128))).save(runs)
-        del ensemble
+        ensemble.select(np.arange(min(len(ensemble), 128))).save(self.folder / "other-runs.nc")
         self._fit("censored", source, "-o", path, limits=(None, None, gigabytes), cache=self.folder)
+        return path
+
+    def _through_every_interface(self, path: Path) -> None:
         speed.api(path, {})
-        if whole:
-            speed.commands(path, runs, self.folder, {})
+        speed.commands(path, self.folder / "other-runs.nc", self.folder, {})
         browser.page(path, {})
 
     def small(self) -> None:
-        self._other("A small made-up volcano", ensembles.cone(40, 50), whole=True)
+        self._through_every_interface(self._other("A small volcano", ensembles.cone(40, 50)))
 
     def large(self) -> None:
-        self._other("A large made-up volcano", ensembles.cone(250, 400), whole=True)
+        self._through_every_interface(self._other("A large volcano", ensembles.cone(250, 400)))
 
     def cells(self) -> None:
-        self._other(
-            "Montserrat at ten times the cells",
-            ensembles.refined(Ensemble.open(), 10),
-            whole=False,
-            gigabytes=4,
-        )
+        half = Ensemble.open().select(np.arange(250))
+        path = self._other("Montserrat, refined", ensembles.refined(half, 78))
+        browser.sliders(path, most_ms=250, gigabytes=6)
+        speed.one_map(path, self.folder, gigabytes=6)
 
     def runs(self) -> None:
-        self._other("The made-up volcano with many runs", ensembles.cone(2000, 50), whole=False)
+        path = self._other("Many runs", ensembles.cone(5000, 100, radius=1800), gigabytes=4)
+        browser.sliders(path, gigabytes=4)
+        speed.one_map(path, self.folder, gigabytes=4)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from unittest import mock
 
@@ -9,7 +10,7 @@ import numpy as np
 from playwright.sync_api import Locator
 
 from benchmarks.driver import Visitor, chromium, serving
-from benchmarks.measure import median_ms, row
+from benchmarks.measure import median_ms, peak_gigabytes, row, seconds
 from benchmarks.speed import Targets
 from emulation import Ensemble
 
@@ -21,16 +22,51 @@ def threshold_slider(visitor: Visitor) -> Locator:
     return visitor.page.get_by_role("slider", name="Critical height")
 
 
+def _retyped(box: Locator, values: Iterable[float], what: str, targets: Targets) -> None:
+    """Values that need new events."""
+    first, final = np.median([box.evaluate(RETYPE, value) for value in values], axis=0)
+    row(f"Page: {what}, first picture", first, "ms", targets.get(what))
+    row(f"Page: {what}, final map", final, "ms", targets.get("final"))
+
+
 def _friction(visitor: Visitor, targets: Targets) -> None:
-    """A friction that is typed needs new events. The scenario is then put back."""
+    """The scenario is then put back."""
     kind = visitor.page.get_by_role("combobox", name="Basal friction", exact=True)
     before = kind.locator("option:checked").inner_text()
     visitor.choose("Basal friction", "Fixed")
-    box = visitor.page.get_by_role("textbox", name="Fixed basal friction")
-    first, final = np.median([box.evaluate(RETYPE, 11 + i / 2) for i in range(5)], axis=0)
-    row("Page: a new friction, first picture", first, "ms", targets.get("a new friction"))
-    row("Page: a new friction, final map", final, "ms", targets.get("final"))
+    _retyped(
+        visitor.box("Fixed basal friction"), np.arange(11, 13.5, 0.5), "a new friction", targets
+    )
     visitor.choose("Basal friction", before)
+
+
+def _dragged(visitor: Visitor, targets: Targets) -> None:
+    waits = threshold_slider(visitor).evaluate(DRAG, 6)
+    median, p95 = np.quantile(waits, [0.5, 0.95])
+    row("Page: slider to repainted map, median", median, "ms", targets.get("median"))
+    row("… 95th percentile", p95, "ms", targets.get("p95"))
+
+
+def vent(path: Path, targets: Targets) -> None:
+    with chromium() as browser, serving(path) as (url, _):
+        visitor = Visitor(browser, url).settled()
+        _dragged(visitor, targets)
+        eastings = range(645_000, 645_250, 50)
+        _retyped(visitor.settled().box("Vent easting"), eastings, "a new vent", targets)
+
+
+def sliders(path: Path, gigabytes: float, most_ms: float | None = None) -> None:
+    """For a fit so large that each final map takes a while."""
+    with chromium() as browser:
+        began = time.perf_counter()
+        with serving(path) as (url, process):
+            visitor = Visitor(browser, url)
+            visitor.page.set_default_timeout(600_000)
+            visitor.sees("The chance of flow")
+            row("Page: `ghaut serve` to first picture", time.perf_counter() - began, "s")
+            _dragged(visitor.settled(), {"median": most_ms} if most_ms else {})
+            row("Page: from the slider's rest to the final map", seconds(visitor.settled), "s")
+            row("Server's peak memory", peak_gigabytes(process.pid), "GB", gigabytes)
 
 
 def first_start(folder: Path) -> None:
@@ -41,7 +77,7 @@ def first_start(folder: Path) -> None:
             visitor = Visitor(browser, url)
             row("First start ever: page up, with progress", time.perf_counter() - began, "s", 15)
             visitor.page.get_by_role("heading", name="The chance of flow").wait_for(timeout=600_000)
-            row("First start ever: first map", time.perf_counter() - began, "s", 90)
+            row("First start ever: first map", time.perf_counter() - began, "s", 30)
 
 
 def page(path: Path, targets: Targets) -> None:
@@ -57,19 +93,7 @@ def page(path: Path, targets: Targets) -> None:
                 "s",
                 targets.get("serve"),
             )
-            waits = threshold_slider(visitor.settled()).evaluate(DRAG, 6)
-            row(
-                "Page: slider to repainted map, median",
-                np.median(waits),
-                "ms",
-                targets.get("median"),
-            )
-            row(
-                "Page: slider to repainted map, 95th percentile",
-                np.quantile(waits, 0.95),
-                "ms",
-                targets.get("p95"),
-            )
+            _dragged(visitor.settled(), targets)
             _friction(visitor, targets)
             visitor.tick("Site’s charts")
             x, y = visitor.settled().pixel(*ensemble.landmarks.vent)

@@ -52,17 +52,21 @@ class Cost:
     gigabytes: float
 
 
+def peak_gigabytes(pid: int) -> float:
+    """Of a process so far; 0 once it has ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e9 if found else 0
+
+
 def command(*arguments: object, cache: Path | None = None) -> Cost:
     """Run `ghaut` as a user would."""
     began = time.perf_counter()
     process = start(*arguments, cache=cache, stdout=subprocess.DEVNULL)
-    status, peak = Path(f"/proc/{process.pid}/status"), 0
+    peak = 0.0
     # The kernel's own peak for a child starts from its parent's size, so read the child's directly.
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status.read_text()))])
+        peak = max(peak, peak_gigabytes(process.pid))
         time.sleep(0.01)
     if ended[1]:
         raise RuntimeError(process.stderr.read())
-    return Cost(
-        time.perf_counter() - began, ended[2].ru_utime + ended[2].ru_stime, peak * 1024 / 1e9
-    )
+    return Cost(time.perf_counter() - began, ended[2].ru_utime + ended[2].ru_stime, peak)

@@ -2,6 +2,7 @@
 
 import tarfile
 import time
+import timeit
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -49,6 +50,20 @@ def _new_events(fit: Fit, base: Scenario, volume: float) -> dict[str, Callable[[
     return changes | ({"a new vent": vent} if base.vent else {})
 
 
+def _predicting(fit: Fit, targets: Targets) -> None:
+    emulator = fit.emulator()
+    runs = fit.ensemble.select(np.arange(min(len(fit.ensemble), 128)))
+    points = emulator.points(runs.design.values)
+    calls = {
+        "the latent's mean and sd": lambda: [part.cells.latent(points) for part in emulator.parts],
+        "all that `Fit.predict` gives": lambda: fit.predict(runs),
+    }
+    for name, call in calls.items():
+        times = timeit.repeat(call, timer=time.process_time, number=1, repeat=5)
+        each = 1000 * np.median(times) / len(runs)
+        row(f"API: Predicting {name}, for each run", each, "CPU-ms", targets.get("predicting"))
+
+
 def api(path: Path, targets: Targets) -> None:
     fit, base, site = _set_up(path)
     inputs = fit.ensemble.design.inputs
@@ -70,6 +85,7 @@ def api(path: Path, targets: Targets) -> None:
         KEPT.clear()
         return hazard.probability(fit, base)
 
+    _predicting(fit, targets)
     row("API: First map", median_ms(first_map, 3), "ms", targets.get("final"))
     calls = {
         "Map after a distribution changes": lambda i: hazard.probability(fit, moved(i)),
@@ -107,6 +123,12 @@ def commands(path: Path, runs: Path, folder: Path, targets: Targets) -> None:
     }
     for name, arguments in calls.items():
         row(f"`{name}`", command(*arguments).seconds, "s", targets.get(name.split(",")[0]))
+
+
+def one_map(path: Path, folder: Path, gigabytes: float) -> None:
+    cost = command("map", path, "-o", folder / "map.tif")
+    row("`ghaut map`, .tif", cost.seconds, "s")
+    row("… peak memory", cost.gigabytes, "GB", gigabytes)
 
 
 def importing(folder: Path) -> None:
