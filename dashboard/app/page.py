@@ -164,9 +164,14 @@ class Page:
         hurried = self._pacer.is_behind and settings is not self._shown
         update = self._update(view, settings, hurried) if name == settings.view else None
         if update is None:
-            return lambda: _POLL_MS
+            return self._show_progress
         query = link.encode(settings, self._workspace.defaults)
         return partial(self._show, view, update, settings, query, hurried)
+
+    def _show_progress(self) -> int:
+        if pending := self._refiner.pending:
+            self._tell(pending)
+        return _POLL_MS
 
     def _dim(self) -> None:
         """What is on the page must not pass for the result of newer settings."""

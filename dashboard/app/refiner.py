@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
+from dashboard.app.jobs import Pending
 from emulation import Fit
 from emulation.grid.tasks import Compute
 
@@ -18,6 +19,10 @@ class _Attempt[Frame]:
     key: object
     abandoned: threading.Event = field(default_factory=threading.Event)
     future: Future[Frame] = field(init=False)
+    pending: Pending | None = None
+
+    def report(self, label: str, done: int, total: int) -> None:
+        self.pending = Pending(label, done / total)
 
 
 class Refiner[Frame]:
@@ -37,13 +42,21 @@ class Refiner[Frame]:
         if attempt is None or attempt.key is not key:
             self.abandon()
             attempt = self._attempt = _Attempt(key)
-            fit = self._fit.using(Compute(abandoned=attempt.abandoned.is_set))
+            fit = self._fit.using(
+                Compute(progress=attempt.report, abandoned=attempt.abandoned.is_set)
+            )
             attempt.future = LANE.submit(make, fit)
             attempt.future.add_done_callback(partial(self._finished, attempt))
         if attempt.abandoned.is_set() or not attempt.future.done():
             return None
         self._attempt = None
         return attempt.future.result()
+
+    @property
+    def pending(self) -> Pending | None:
+        """How far it has got, if the work is long enough to say."""
+        attempt = self._attempt
+        return attempt.pending if attempt else None
 
     def _finished(self, attempt: _Attempt[Frame], _: object) -> None:
         if not attempt.abandoned.is_set():

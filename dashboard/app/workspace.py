@@ -27,7 +27,7 @@ from emulation.scenario.outlook import Outlook
 
 _SERVER = "the server"  # It never releases a job.
 _scenery = lru_cache(maxsize=32)(Scenery)
-_overview = lru_cache(maxsize=4)(overview)
+_overview = lru_cache(maxsize=3)(overview)
 
 
 @dataclass(eq=False)

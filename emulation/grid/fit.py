@@ -39,6 +39,7 @@ class Fit:
     drafting: bool = field(default=False, repr=False)
     hurried: bool = field(default=False, repr=False)
     means_only: bool = field(default=False, repr=False)
+    excerpt_of: Ensemble | None = field(default=None, repr=False)  # If this is an overview.
 
     def __post_init__(self) -> None:
         training.check_fittable(self.ensemble)

@@ -19,7 +19,7 @@ MOST_CELLS = 32_000
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _Excerpt(Ensemble):
-    """Some cells of the `whole`, which still decides the events, the scales and the caveats."""
+    """Some cells of the `whole`, which still decides the scales, and where runs are."""
 
     whole: Ensemble
 
@@ -30,14 +30,6 @@ class _Excerpt(Ensemble):
     @cached_property
     def coverage(self) -> Coverage:
         return self.whole.coverage
-
-    @cached_property
-    def empty_runs(self) -> Array:
-        return self.whole.empty_runs
-
-    @cached_property
-    def runs_leaving(self) -> int:
-        return self.whole.runs_leaving
 
 
 def _blocks(axis: Array, cells: slice, side: float) -> tuple[Array, Array]:
@@ -78,4 +70,4 @@ def overview(fit: Fit, methods: Sequence[str], rows: slice, columns: slice) -> F
     own["landmarks"] = replace(whole.landmarks, terrain=None)
     excerpt = _Excerpt(**own, whole=whole)
     coarse = {name: each.of_cells(excerpt, cells) for name, each in emulators.items()}
-    return replace(fit, ensemble=excerpt, emulators=coarse, on_demand=False)
+    return replace(fit, ensemble=excerpt, emulators=coarse, on_demand=False, excerpt_of=whole)

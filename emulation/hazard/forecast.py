@@ -159,7 +159,7 @@ class Forecast:
     def _over_slabs[Result](self, work: Callable[[Forecast], Result]) -> list[Result]:
         """All of a slab's sums are made together, so that a vast grid is predicted only once."""
         slabs = self._by_slab()
-        return self.fit.compute.map(work, slabs, "Mapping" if len(slabs) > 1 else "")
+        return self.fit.compute.map(work, slabs, "Mapping every cell" if len(slabs) > 1 else "")
 
     def _to_grid(self, values: Array) -> Array:
         return on_grid(self.fit.ensemble.grid, self.every[0].cells, values)
@@ -303,8 +303,9 @@ def outlook_of(
     """With any range for the Pareto shape as one more doubt. That of a draft is rough."""
     if isinstance(scenario, Outlook):
         return scenario
-    given = (scenario or Scenario.default(fit.ensemble)).with_shapes(fit.ensemble, shape_range)
-    return Outlook.of(fit.ensemble, given, rough=fit.drafting)
+    ensemble = fit.excerpt_of or fit.ensemble  # The whole decides the events and the caveats.
+    given = (scenario or Scenario.default(ensemble)).with_shapes(ensemble, shape_range)
+    return Outlook.of(ensemble, given, rough=fit.drafting)
 
 
 def joint_attrs(every: Sequence[Forecast], title: str) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 import threading
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from emulation.arrays import Array
 from emulation.grid.predictor import Predictor, Slab
@@ -13,8 +14,16 @@ from emulation.grid.tasks import Compute
 from emulation.hazard.batches import Batch
 from emulation.scenario.events import Events
 
-# What a batch belongs with, and its span of events.
-type _Key = tuple[Hashable, range]
+
+class _Owner(NamedTuple):
+    """What the batches of one sum have in common."""
+
+    predictor: weakref.ref[Predictor]
+    positions: slice
+    events: Events
+
+
+type _Key = tuple[_Owner, range]
 
 
 class BatchCache:
@@ -35,10 +44,15 @@ class BatchCache:
         with self._lock:
             if self._batches.pop(key, None) is None:
                 self._bytes += batch.nbytes
+                self._forget_orphans()
             self._batches[key] = batch
             while self._bytes > self._most_bytes and next(iter(self._batches))[0] != key[0]:
                 self._bytes -= self._batches.popitem(last=False)[1].nbytes
         return batch
+
+    def _forget_orphans(self) -> None:
+        for key in [key for key in self._batches if key[0].predictor() is None]:
+            self._bytes -= self._batches.pop(key).nbytes
 
     def clear(self) -> None:
         """Forget them all."""
@@ -50,7 +64,7 @@ class BatchCache:
 KEPT = BatchCache(1_200_000_000)
 # These are apart, so that a long drag, or one map of a vast grid, cannot evict what is in use.
 _DRAFTS = BatchCache(50_000_000)
-_PASSING = BatchCache(300_000_000)
+_PASSING = BatchCache(150_000_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +85,7 @@ class Predictions:
         return _DRAFTS if self.sketch else KEPT
 
     def _key(self, slab: Slab, span: range) -> _Key:
-        return (weakref.ref(self.predictor), slab.positions, self.events), span
+        return _Owner(weakref.ref(self.predictor), slab.positions, self.events), span
 
     @property
     def are_made(self) -> bool:

@@ -99,7 +99,8 @@ class Canvas(pn.viewable.Viewer):
             layers = [
                 maps.value_layers([frame], scenery, small=headed, hasty=hasty) for frame in frames
             ]
-            legend = markup.legend(sheet, scenery, window.pixel > min(self._grid.step))
+            reduced = window.pixel > min(self._grid.step) and not sheet.central.coarse
+            legend = markup.legend(sheet, scenery, reduced)
             steps.append(partial(self._draw, (sheet, scenery, window), layers, legend))
         headings = [
             markup.heading(frame, frame.say_of(site) if site and frame.name else "")

@@ -103,7 +103,7 @@ class MapView(View):
         if not fit.drafting and self._overviewed == (asked, bounds):
             return None
         coarse = self.workspace.overview(asked.product.methods, bounds)
-        return replace(fit, ensemble=coarse.ensemble, emulators=coarse.emulators, on_demand=False)
+        return replace(coarse, compute=fit.compute, drafting=fit.drafting, hurried=fit.hurried)
 
     def _computed(self, asked: Asked, settings: Settings, fit: Fit) -> tuple[Asked, Sheet]:
         made = self._made
