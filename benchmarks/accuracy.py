@@ -30,7 +30,8 @@ def pareto_weights(runs: Ensemble) -> np.ndarray:
 
 def _chances(fit: Fit, runs: Ensemble, method: str) -> np.ndarray:
     """(HEIGHTS, runs, y, x). A cell that the method gives no chance misses all its hazard."""
-    emulator, values = fit.emulator(method), runs.design.values
+    emulator = fit.emulator(method)
+    values = runs.design.values
     found = evaluate(emulator, values, lambda p: list(map(p.p_worse, HEIGHTS)), 2, fit.compute)
     return np.nan_to_num(found)
 
@@ -63,7 +64,8 @@ def on_test_runs(name: str, fit: Fit) -> None:
     runs = Ensemble.open(bundled.test_runs(name))
     rmspe, brier = TARGETS[name]
     for method in fit.emulators:
-        table, report = Validation.on_test_runs(fit, runs, method).table(), _reporter(method)
+        table = Validation.on_test_runs(fit, runs, method).table()
+        report = _reporter(method)
         report("RMSPE", table.loc["all", "rmspe"], "m", most=rmspe)
         report("Brier score at 1 m", table.loc["all", "brier"], most=brier)
         report("95% coverage at wet values", table.loc["wet", "coverage"], least=0.93, most=0.97)
@@ -72,9 +74,11 @@ def on_test_runs(name: str, fit: Fit) -> None:
 
 def on_hazard_runs(fit: Fit) -> None:
     heading("Accuracy on the hazard runs")
-    runs, cells = Ensemble.open(HAZARD_RUNS), fit.ensemble.wet_runs >= 3
+    runs = Ensemble.open(HAZARD_RUNS)
+    cells = fit.ensemble.wet_runs >= 3
     for method in fit.emulators:
-        chances, report = _chances(fit, runs, method), _reporter(method)
+        chances = _chances(fit, runs, method)
+        report = _reporter(method)
         pairs = _hazard(runs, chances, cells)
         for pair, height, most in zip(pairs, HEIGHTS, (10, 9), strict=True):
             report(f"hazard error at {height:g} m", 100 * l1_error(*pair), "%", most=most)
@@ -88,7 +92,8 @@ def on_hazard_runs(fit: Fit) -> None:
 
 def _against_monte_carlo(name: str, fit: Fit, scenario: Scenario, *, preset: bool) -> None:
     data = hazard.probability(fit, scenario)
-    found, expected = data["probability"].to_numpy(), monte_carlo(fit, scenario, count=65_536)
+    found = data["probability"].to_numpy()
+    expected = monte_carlo(fit, scenario, count=65_536)
     row(f"{name} ({data.attrs['events']:,} events): L1", 100 * l1_error(found, expected), "%", 2)
     above, most = (1e-4, 1.5) if preset else (1e-3, 2)
     row(f"… worst ratio above {above:g}", worst_ratio(found, expected, above), most=most)
@@ -105,7 +110,8 @@ def integral(montserrat: Fit, colima: Fit) -> None:
     sizes = {"volume": (1e4, 1e6), "basal_friction": (8, 20)}
     vented = sizes | dict.fromkeys(("vent_x", "vent_y"), (300, 2600))
     for ranges in sizes, vented, vented | dict.fromkeys("abcdef", (10, 50)):
-        fit, name = Fit.train(cones(256, ranges)), f"Round flows, {len(ranges)} inputs"
+        fit = Fit.train(cones(256, ranges))
+        name = f"Round flows, {len(ranges)} inputs"
         _against_monte_carlo(name, fit, Scenario(h_crit=0.5), preset=False)
 
 
@@ -120,7 +126,8 @@ def proposals(montserrat: Ensemble) -> None:
         return 100 * l1_error(*_hazard(runs, chances, pool.wet_runs >= 3)[0])
 
     for first in (np.arange(100 * i, 100 * i + 100) for i in range(3)):
-        rest, name = np.setdiff1d(np.arange(500), first), f"From runs {first[0]}–{first[-1]}"
+        rest = np.setdiff1d(np.arange(500), first)
+        name = f"From runs {first[0]}–{first[-1]}"
         candidates = pd.DataFrame(pool.design.values).iloc[rest]
         proposed = next_runs(
             Fit.train(pool.select(first)), scenario, 100, candidates=candidates

@@ -43,7 +43,8 @@ _PARTS = {
 def _page(fit: Fit, stock: str) -> pn.Column:
     """With the `stock` part in place of the page's own."""
     first = plot(fit)
-    scenery, (frame,) = first.scenery, first.layers.frames
+    scenery = first.scenery
+    (frame,) = first.layers.frames
     slider = (pn.widgets.FloatSlider if stock == "slider" else Slider)(start=0.125, end=9, value=1)
     title = pn.pane.HTML()
     pipe = hv.streams.Pipe(data=maps.map_plot([frame], scenery))

@@ -77,7 +77,8 @@ class _Client:
         waits: list[float] = []
         began = answered = time.perf_counter()
         for step in count(first):
-            sent, value = time.perf_counter(), round(0.2 + step % 500 / 100, 2)
+            sent = time.perf_counter()
+            value = round(0.2 + step % 500 / 100, 2)
             if sent > began + seconds:
                 return waits
             change = {"kind": "ModelChanged", "model": {"id": slider}, "attr": "value"}

@@ -23,7 +23,8 @@ _LEAST_RUNS = 10
 
 def random_zones(ensemble: Ensemble, count: int, seed: int) -> list[Zone]:
     """Discs, and one road in three, about cells that some run reaches."""
-    random, step = np.random.default_rng(seed), ensemble.grid.step[0]
+    random = np.random.default_rng(seed)
+    step = ensemble.grid.step[0]
     cells = random.choice(np.flatnonzero(ensemble.wet_runs >= 3), count)
     zones = []
     for i, centre in enumerate(np.column_stack(ensemble.grid.centres(cells))):
@@ -35,7 +36,8 @@ def random_zones(ensemble: Ensemble, count: int, seed: int) -> list[Zone]:
 
 def scattered(ensemble: Ensemble, count: int, seed: int) -> np.ndarray:
     """Points (2, count) in villages, where few runs reach."""
-    random, wet = np.random.default_rng(seed), ensemble.wet_runs
+    random = np.random.default_rng(seed)
+    wet = ensemble.wet_runs
     seldom = np.flatnonzero((wet > 0) & (wet < np.quantile(wet[wet > 0], 0.7)))
     villages = random.choice(seldom, min(count, 40))
     centres = ensemble.grid.centres(random.choice(villages, count))
@@ -50,8 +52,10 @@ def _counted(weights: np.ndarray, passing: np.ndarray) -> np.ndarray:
 
 def accuracy(fit: Fit) -> None:
     heading("Zones and F–N curves, over the weighted hazard runs")
-    ensemble, runs = fit.ensemble, Ensemble.open(HAZARD_RUNS)
-    weights, paper = pareto_weights(runs), Scenario.default(ensemble)
+    ensemble = fit.ensemble
+    runs = Ensemble.open(HAZARD_RUNS)
+    weights = pareto_weights(runs)
+    paper = Scenario.default(ensemble)
     capped = paper.replace(volume={**dict(paper.volume), "maximum": 1e9})
 
     def ratios(zones: list[Zone], height: float) -> np.ndarray:
@@ -59,7 +63,8 @@ def accuracy(fit: Fit) -> None:
         worst = [np.fmax.reduce(runs.at(touched(z, runs.grid).cells), initial=0) for z in zones]
         return found.to_numpy() / _counted(weights, np.array(worst) > np.float32(height))
 
-    bundled, others = list(ensemble.landmarks.zones), random_zones(ensemble, 200, seed=5)
+    bundled = list(ensemble.landmarks.zones)
+    others = random_zones(ensemble, 200, seed=5)
     for height in HEIGHTS:
         for zone, ratio in zip(bundled, ratios(bundled, height), strict=True):
             row(f"{zone.name}, {height:g} m", ratio, least=0.85, most=1.15)
@@ -108,7 +113,8 @@ def _files(ensemble: Ensemble, folder: Path) -> tuple[Path, list[Path]]:
 
 def speed(path: Path, folder: Path) -> None:
     fit = Fit.open(path)
-    ensemble, grid = fit.ensemble, fit.ensemble.grid
+    ensemble = fit.ensemble
+    grid = fit.ensemble.grid
     base = Scenario.default(ensemble).replace(time={"flows_per_year": 1})
     zones, exposures = _files(ensemble, folder)
     hazard.probability(fit, base)

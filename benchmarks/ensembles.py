@@ -25,7 +25,8 @@ def cone(runs: int, side: int, radius: float = 6000) -> Ensemble:
     table = space_filling(RANGES, runs, seed=7).rename(columns={"bearing": "direction"})
     axis = np.linspace(-radius, radius, side)
     east, north = np.meshgrid(axis, axis)
-    distance, bearing = np.hypot(east, north), np.arctan2(east, north)
+    distance = np.hypot(east, north)
+    bearing = np.arctan2(east, north)
     valleys = 1 + 0.35 * np.cos(7 * bearing + distance / 1500)
     height = np.empty((runs, side, side), np.float32)
     for run, flow in table.iterrows():
@@ -50,14 +51,16 @@ def refined(ensemble: Ensemble, times: float) -> Ensemble:
     """The same runs, interpolated to `times` as many cells."""
     height = np.array([zoom(run, times**0.5, order=1) for run in ensemble.output])
     height[height < 0.005] = 0
-    old, (_, rows, columns) = ensemble.grid, height.shape
+    old = ensemble.grid
+    _, rows, columns = height.shape
     grid = Grid(np.linspace(*old.x[[0, -1]], columns), np.linspace(*old.y[[0, -1]], rows), old.crs)
     return replace(ensemble, output=height, grid=grid)
 
 
 def cut_down(ensemble: Ensemble, runs: int, step: int) -> Ensemble:
     """The first runs, at every `step`-th cell."""
-    grid, part = ensemble.grid, ensemble.select(np.arange(runs))
+    grid = ensemble.grid
+    part = ensemble.select(np.arange(runs))
     coarse = Grid(grid.x[::step], grid.y[::step], grid.crs)
     return replace(part, output=part.output[:, ::step, ::step], grid=coarse)
 
@@ -80,7 +83,8 @@ def cones(runs: int, ranges: Ranges, side: int = 30) -> Ensemble:
     """Round flows about a vent, on a square of `side` cells. Every input has some effect."""
     values = planned(ranges, runs)
     given = {name: column[:, None, None] for name, column in values.items()}
-    middle, (x, y) = 50.0 * (side - 1), 100.0 * np.indices((side, side))[::-1]
+    middle = 50.0 * (side - 1)
+    x, y = 100.0 * np.indices((side, side))[::-1]
     distance = np.hypot(x - given.pop("vent_x", middle), y - given.pop("vent_y", middle))
     size = given.pop("volume", 1e6) / 1e6
     reach = 450 * size**0.25 * (12 / given.pop("basal_friction", 12)) ** 0.7

@@ -42,7 +42,8 @@ def coverage(catalogues: int, years: float, told: bool) -> tuple[float, float]:
 
 def footprint(grid: Grid, wet: np.ndarray) -> Zone:
     """The outline of some cells."""
-    (west, south, _, _), (dx, dy) = grid.bounds, grid.step
+    west, south, _, _ = grid.bounds
+    dx, dy = grid.step
     corners = rasterio.Affine(dx, 0, west, 0, dy, south)
     found = rasterio.features.shapes(wet.astype(np.uint8), wet, transform=corners)
     return Zone.of(

@@ -107,7 +107,8 @@ def export(name: str, *arguments: object) -> None:
 def exports() -> None:
     """Of the guides' own scenarios."""
     with tempfile.TemporaryDirectory() as folder:
-        west, experts = Path(folder) / "west.toml", Path(folder) / "experts.toml"
+        west = Path(folder) / "west.toml"
+        experts = Path(folder) / "experts.toml"
         for path, page in (west, "maps.md"), (experts, "doubts.md"):
             text = (ROOT / "docs" / page).read_text()
             path.write_text(*re.findall(r"```toml\n(.*?)```", text, re.DOTALL))

@@ -22,7 +22,8 @@ Targets = Mapping[str, float]
 def _set_up(path: Path) -> tuple[Fit, Scenario, tuple[float, float]]:
     """The fit, its default scenario, and a site that a tenth of its runs reach."""
     fit = Fit.open(path)
-    grid, wet_runs = fit.ensemble.grid, fit.ensemble.wet_runs
+    grid = fit.ensemble.grid
+    wet_runs = fit.ensemble.wet_runs
     cell = np.unravel_index(np.abs(wet_runs - len(fit.ensemble) // 10).argmin(), grid.shape)
     return fit, Scenario.default(fit.ensemble), (grid.x[cell[1]], grid.y[cell[0]])
 
@@ -150,7 +151,8 @@ def importing(folder: Path) -> None:
 def baselines(path: Path) -> None:
     heading("Baselines")
     fit = Fit.open(path)
-    ensemble, x = fit.ensemble, fit.ensemble.design.unit
+    ensemble = fit.ensemble
+    x = fit.ensemble.design.unit
     cells = np.flatnonzero(ensemble.wet_runs)
     sample = ensemble.at(np.random.default_rng(0).choice(cells, 12, replace=False))
     kernel = 1.0 * kernels.Matern(np.ones(3), nu=2.5) + kernels.WhiteKernel(0.01)

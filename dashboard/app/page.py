@@ -160,7 +160,8 @@ class Page:
             return Update(problem=error) + view.blank(settings)
 
     def _make(self) -> Show:
-        settings, (name, view) = self._store.settings, self._tab
+        settings = self._store.settings
+        name, view = self._tab
         hurried = self._pacer.is_behind and settings is not self._shown
         update = self._update(view, settings, hurried) if name == settings.view else None
         if update is None:
@@ -222,7 +223,8 @@ class Page:
 
     def template(self) -> pn.Template:
         """Each part is a root of its own, so that a change in one lays out no other."""
-        ensemble, store = self._workspace.fit.ensemble, self._store
+        ensemble = self._workspace.fit.ensemble
+        store = self._store
         sidebar = self._options, self._scenario, menus.method_select(store)
         roots = {
             "sidebar": stock.stack(*sidebar, styles={"gap": "12px"}),

@@ -64,6 +64,7 @@ class Refiner[Frame]:
 
     def abandon(self) -> None:
         """Free the cores for the next draft."""
-        attempt, self._attempt = self._attempt, None
+        attempt = self._attempt
+        self._attempt = None
         if attempt:
             attempt.abandoned.set()

@@ -44,7 +44,8 @@ def _origins(host: str, port: int) -> list[str]:
     """A browser names no port for a proxy on 80 or 443, and Bokeh takes that for 80."""
     try:
         url = urlsplit(host if "//" in host else f"//{host}")
-        name, given = url.hostname, url.port
+        name = url.hostname
+        given = url.port
     except ValueError:
         name = None
     if not name or ":" in name:

@@ -20,7 +20,8 @@ def _thinned(count: int) -> Array:
 
 
 def _decades(label: str, values: Array) -> Axis:
-    low, high = np.floor(np.log10(values.min())), np.ceil(np.log10(values.max()) + 1e-9)
+    low = np.floor(np.log10(values.min()))
+    high = np.ceil(np.log10(values.max()) + 1e-9)
     powers = (10 ** np.arange(low, high + 1, (high - low) // 6 + 1)).tolist()
     return Axis(label, 0.8 * 10**low, 10**high, {each: scientific(each) for each in powers}, True)
 
@@ -60,7 +61,8 @@ def cumulative(found: Recurrence) -> Chart:
     x = found.start + found.years * shares
     even = before + found.count * shares
     spread = found.steady_within
-    first, last = min(found.start, time[0]), max(found.end, time[-1])
+    first = min(found.start, time[0])
+    last = max(found.end, time[-1])
     margin = (last - first) / 40
     layers = [
         areas(

@@ -118,7 +118,8 @@ class Frame:
 
         They close along cells that have no value, and along the grid's edge.
         """
-        stretch, neutral = self.scale.stretch, self.scale.neutral
+        stretch = self.scale.stretch
+        neutral = self.scale.neutral
         west, south, east, north = self.grid.bounds
         x, y = np.r_[west, self.grid.x, east], np.r_[south, self.grid.y, north]
         values = np.nan_to_num(stretch(self.values), nan=neutral)

@@ -16,7 +16,8 @@ def aspect(grid: Grid) -> float:
 
 def _steps(count: int, grid: Grid) -> dict[int, float]:
     """Each useful number of columns, and the shape of space from which it beats the one before."""
-    steps, rows = {1: 0.0}, count
+    steps = {1: 0.0}
+    rows = count
     for across in range(2, count + 1):
         if ceil(count / across) < rows:
             steps[across] = across * aspect(grid) / rows

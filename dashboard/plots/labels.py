@@ -72,14 +72,16 @@ class Placer:
 
     def _add(self, text: str, point: Array, side: Array, half: Array, zoom: float) -> Label:
         self._boxes = np.vstack([self._boxes, np.r_[point, side * (half + GAP), half, zoom]])
-        (x, y), (across, up) = point.tolist(), side.tolist()
+        x, y = point.tolist()
+        across, up = side.tolist()
         return Label(text, x, y, across, up, min(float(zoom), 1e30))
 
     def beside(self, text: str, point: tuple[float, float], may_cover: bool) -> Label:
         """Place a name on its point if it `may_cover` it, or else by it: outward, if it can be."""
         outward = 1 if point[0] > self._corners[:, 0].mean() else -1
         sides = np.array([(0, 0), *_BESIDE] if may_cover else _BESIDE) * (outward, 1)
-        points, half = np.tile(point, (len(sides), 1)), _half_size(text, bold=False)
+        points = np.tile(point, (len(sides), 1))
+        half = _half_size(text, bold=False)
         zooms = self._clear_from(points, sides * (half + GAP), half)
         best = np.argmin(np.maximum(zooms, self._enough))
         return self._add(text, points[best], sides[best], half, zooms[best])

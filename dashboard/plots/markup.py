@@ -72,7 +72,8 @@ def legend(sheet: Sheet, scenery: Scenery, reduced: bool) -> str:
         rows = (_key(f"{k.name}: {k.label}".removeprefix(": "), k.colour) for k in sheet.classes)
         bars = f'<div class="keys others classes">{"".join(rows)}</div>'
     elif not bars:  # Its categories are its scale.
-        bars, second = f'<div class="keys others classes">{"".join(zeros)}</div>', remarks
+        bars = f'<div class="keys others classes">{"".join(zeros)}</div>'
+        second = remarks
     return f'<div class="legend">{bars}<div class="keys others">{first}{second}</div></div>'
 
 

@@ -77,7 +77,8 @@ class Scenery:
 
         The worst level comes first. No label covers a worse line, which it would seem to name.
         """
-        placer, labels = copy(self._named[0]), []
+        placer = copy(self._named[0])
+        labels = []
         worse = np.empty((0, 2))
         for text, each in lines.items() if self.labelled else ():
             if long := [line for line in each if len(line) > 24]:
@@ -90,7 +91,8 @@ class Scenery:
     @cached_property
     def layers(self) -> dict[str, Layer]:
         """By their groups."""
-        landmarks, bounds = self.ensemble.landmarks, self.ensemble.grid.bounds
+        landmarks = self.ensemble.landmarks
+        bounds = self.ensemble.grid.bounds
         sites = [(place.x, place.y) for place in self.places if not place.label_only]
         names = self._named[1]
         layers = [

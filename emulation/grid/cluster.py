@@ -60,7 +60,8 @@ def run(
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client, client.as_current():
-        workers, waiting = _Workers(client, address), iter(keys)
+        workers = _Workers(client, address)
+        waiting = iter(keys)
         running: dict[Any, int] = {}
         try:
             while True:

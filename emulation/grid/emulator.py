@@ -163,7 +163,8 @@ class Emulator(Predictor):
         arrays = {str(name): array.to_numpy() for name, array in data.variables.items()}
         inputs = tuple(Input(**each) for each in json.loads(data.attrs["inputs"]))
         periodic = np.array([each.wraps for each in inputs])
-        kernel, warp = _KERNELS[data.attrs["kernel"]], data.attrs["warp"]
+        kernel = _KERNELS[data.attrs["kernel"]]
+        warp = data.attrs["warp"]
         emulator = cls(
             ensemble,
             method,

@@ -40,7 +40,8 @@ class Kriging:
 
     def covariance(self) -> Array:
         """K, made afresh."""
-        runs, count = self.kernel.place(self.x), len(self.x)
+        runs = self.kernel.place(self.x)
+        count = len(self.x)
         covariance = np.empty((count, count))
         for start in range(0, count, _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)

@@ -43,7 +43,8 @@ def _blocks(axis: Array, cells: slice, side: float) -> tuple[Array, Array]:
 
 def _most_reached(ensemble: Ensemble, rows: slice, columns: slice) -> tuple[Grid, Array]:
     """A grid of blocks; and for each, the flat index of the cell that most runs reach."""
-    grid, size = ensemble.grid, ensemble.wet_runs.size
+    grid = ensemble.grid
+    size = ensemble.wet_runs.size
     index = np.arange(size).reshape(grid.shape)[rows, columns]
     side = max(np.sqrt(index.size / MOST_CELLS), 1)
     first_rows, y = _blocks(grid.y, rows, side)

@@ -32,7 +32,8 @@ def evaluate(
 
     One that no run is near is predicted as the nearest simulated flow, as in a hazard map.
     """
-    points, shape = emulator.points(values), emulator.ensemble.grid.shape
+    points = emulator.points(values)
+    shape = emulator.ensemble.grid.shape
     size = len(emulator.position)
     if not 0 < count * len(points) * size <= MAX_VALUES:
         most = MAX_VALUES // (count * size)
@@ -84,8 +85,10 @@ def predict(
     emulator: Emulator, values: Mapping[str, Array], h_crit: Sequence[float], compute: Compute
 ) -> xr.Dataset:
     """What `Fit.predict` returns."""
-    ensemble, dims = emulator.ensemble, ("run", "y", "x")
-    quantity, design = ensemble.quantity, ensemble.design
+    ensemble = emulator.ensemble
+    dims = ("run", "y", "x")
+    quantity = ensemble.quantity
+    design = ensemble.design
     for threshold in h_crit:
         ensemble.check_threshold(threshold)
     # A time of arrival is given that the flow arrives, however unlikely that is.

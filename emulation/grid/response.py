@@ -25,7 +25,8 @@ class Response:
 
     def level(self, output: ArrayLike) -> Array:
         """The latent value of an output, or of a threshold."""
-        warp, values = WARPS[self.warp], np.asarray(output, float)
+        warp = WARPS[self.warp]
+        values = np.asarray(output, float)
         return warp.to_latent(values) if warp else values
 
     def output(self, level: Array) -> Array:

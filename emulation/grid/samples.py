@@ -91,7 +91,8 @@ class Sampler:
             return nearness
         dx, dy = ensemble.grid.step
         reach = _REACH * np.sqrt(ensemble.wet_runs.sum() / len(ensemble) * dx * dy)
-        source, reached = ensemble.wet_runs == ensemble.wet_runs.max(), ensemble.wet_runs > 0
+        source = ensemble.wet_runs == ensemble.wet_runs.max()
+        reached = ensemble.wet_runs > 0
         rows, columns = np.unravel_index(self.cells, ensemble.grid.shape)
 
         def fill(row: int) -> None:

@@ -48,7 +48,8 @@ class Summary(ABC):
     @cached_property
     def output(self) -> Array:
         """(runs, numbers). Cells that a run has no value for count as like the rest."""
-        quantity, weights = self.ensemble.quantity, self.weights[self.reached]
+        quantity = self.ensemble.quantity
+        weights = self.weights[self.reached]
         values = self.ensemble.output.reshape(len(self.ensemble), -1)
         values = values.take(self.cells[self.reached], axis=1)
         gaps = self.ensemble.incomplete.flat[self.cells[self.reached]]
@@ -142,7 +143,8 @@ class SummaryEmulator(Predictor):
     def __init__(self, emulator: Emulator, sampler: Sampler, summary: Summary):
         self.ensemble = emulator.ensemble
         self.inputs = emulator.inputs
-        output, cells = summary.output[sampler.order], summary.cells[summary.reached]
+        output = summary.output[sampler.order]
+        cells = summary.cells[summary.reached]
         self.position = np.full(output.shape[1], -1)
         self._parts: list[Part] = []
         numbers = np.flatnonzero((output > 0).sum(axis=0) >= emulator.method.least_wet_runs)

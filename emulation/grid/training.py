@@ -74,7 +74,8 @@ class _Option:
 
 
 def _options(sampler: Sampler, family: MetricFamily) -> list[_Option]:
-    options, method = [], sampler.method
+    options = []
+    method = sampler.method
     positions = np.unique(evenly(np.ones(len(sampler.cells)), 500))
     for warp in method.warps:
         amplitude = None
@@ -92,7 +93,8 @@ def _best_option(sampler: Sampler, family: MetricFamily, stages: Stages) -> tupl
     thresholds = np.append(0, sampler.ensemble.wet_quantile(_THRESHOLDS))[:, None]
 
     def prepare(key: int) -> Task:
-        option, fold = options[key // tuning.FOLDS], key % tuning.FOLDS
+        option = options[key // tuning.FOLDS]
+        fold = key % tuning.FOLDS
         positions, leading = _chosen(sampler, np.arange(len(sampler.cells)), _PILOT_CELLS, fold)
         sample = sampler.sample(option.warp, option.unit, positions)
         levels = sampler.response(option.warp, positions).level(thresholds + 0 * positions)

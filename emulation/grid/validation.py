@@ -87,7 +87,8 @@ class Validation:
         cls, fit: Fit, runs: Ensemble, method: str, compute: Compute | None = None
     ) -> Validation:
         """Predict other runs on the same grid."""
-        ensemble, fit = fit.ensemble, fit.using(compute or fit.compute)
+        ensemble = fit.ensemble
+        fit = fit.using(compute or fit.compute)
         if not ensemble.grid.matches(runs.grid):
             raise InputError(
                 "The test runs are on another grid than the fit. "
@@ -119,8 +120,10 @@ class Validation:
         cls, fit: Fit, folds: int, method: str, compute: Compute | None = None
     ) -> Validation:
         """Refit without each fold in turn, and predict it."""
-        ensemble, chosen = fit.ensemble, emulator_method(method)
-        runs, most = len(ensemble), min(len(ensemble), 50)
+        ensemble = fit.ensemble
+        chosen = emulator_method(method)
+        runs = len(ensemble)
+        most = min(len(ensemble), 50)
         if not 2 <= folds <= most or runs - np.ceil(runs / folds) < MIN_RUNS:
             raise InputError(
                 f"Expected from 2 to {most} folds that leave {MIN_RUNS} runs to fit; got {folds}."
@@ -153,7 +156,8 @@ class Validation:
 
     def table(self, h_crit: float | None = None) -> pd.DataFrame:
         """The scores of `emulation.score`, over all, dry and wet test values."""
-        threshold, sums = self._threshold(h_crit), []
+        threshold = self._threshold(h_crit)
+        sums = []
         for _, prediction, truth in self._batches():
             worse = self.ensemble.quantity.is_worse(truth, threshold)
             points = scores.errors(prediction.value, self._valued(truth))
@@ -163,7 +167,8 @@ class Validation:
 
     def zero_histogram(self, bins: int = 20) -> pd.DataFrame:
         """The share of dry, and of all, test values in each bin of predicted P(zero)."""
-        edges, counts = np.linspace(0, 1, bins + 1), np.zeros((2, bins))
+        edges = np.linspace(0, 1, bins + 1)
+        counts = np.zeros((2, bins))
         for _, prediction, truth in self._batches():
             p = prediction.p_zero()
             counts += [np.histogram(p[mask], edges)[0] for mask in (truth == 0, truth >= 0)]

@@ -124,7 +124,8 @@ class InZones(Answers):
         zone = self.ground.known.zone
         found[np.bincount(zone, minlength=len(found)) == 0] = np.nan
         # A cell's chance only falls as the threshold gets worse, so most need not be summed again.
-        most, cell = np.ones((len(zone), self.outcomes.members)), self.ground.known.cell
+        most = np.ones((len(zone), self.outcomes.members))
+        cell = self.ground.known.cell
         order = np.argsort(self.ensemble.quantity.severity(thresholds))
         for columns in np.split(order, range(1, len(order), _THRESHOLDS_AT_ONCE)):
             pieces, among = np.nonzero(~(most[:, None] <= found[:, columns][zone]).all(axis=-1))

@@ -69,7 +69,8 @@ class _Site:
         points = predictor.points(values)
         if position < 0:
             return np.full(len(points), np.nan)
-        cell, response = predictor.one_cell(position), predictor.response.part(np.array([position]))
+        cell = predictor.one_cell(position)
+        response = predictor.response.part(np.array([position]))
 
         def chance(some: Array) -> Array:
             return Prediction(response, cell.latent(some)).p_worse(self.forecast.outlook.h_crit)[
@@ -158,7 +159,8 @@ def _first_to_reach(
     found = spot.chances_given({along.name: along.from_unit(scan)[:, None], **others})
     rises = along.wraps or not found[: _SCAN // 2].sum() > found[-(_SCAN // 2) :].sum()
     if not rises:
-        scan, found = scan[::-1], found[::-1]
+        scan = scan[::-1]
+        found = found[::-1]
     enough = found >= chances[:, None, None]
     first = enough.argmax(axis=1)
     short, far = scan[np.maximum(first - 1, 0)], scan[first]
@@ -183,7 +185,8 @@ def threshold_volume(
     By default that is the smallest `volume` (chance, bearing). It is infinite where no simulated
     value does. The site's runs come with it, along `run`.
     """
-    ensemble, quantity = fit.ensemble, fit.ensemble.quantity
+    ensemble = fit.ensemble
+    quantity = fit.ensemble.quantity
     along, *across = chosen = chosen_inputs(ensemble, inputs)
     spot = _Site.of(fit, scenario, site, method)
     coords: dict[str, Any] = {"chance": list(chances)}

@@ -30,7 +30,8 @@ def _unit(design: Design, name: str) -> Array:
 def _window(design: Design, name: str, half: float) -> tuple[Array, Array, Array]:
     """About each run: its ends, and the design's mass there, by its declared scale or its runs."""
     unit = _unit(design, name)
-    low, high = (unit - half).clip(0, 1), (unit + half).clip(0, 1)
+    low = (unit - half).clip(0, 1)
+    high = (unit + half).clip(0, 1)
     if name in design.scales:
         return low, high, high - low
     levels = np.linspace(0, 1, int(np.sqrt(len(unit)) / 2) + 2)
@@ -41,7 +42,8 @@ def _window(design: Design, name: str, half: float) -> tuple[Array, Array, Array
 
 def _density_ratio(flows: Flows, name: str, *, with_tails: bool) -> Array:
     """Scenario over design at each run, for one input."""
-    design, over = flows.ensemble.design, flows.inputs[name]
+    design = flows.ensemble.design
+    over = flows.inputs[name]
     low, high, simulated = _window(design, name, _WINDOW)
     tails: tuple[Array | float, Array | float]
     if relation := flows.related.get(name):
@@ -49,7 +51,8 @@ def _density_ratio(flows: Flows, name: str, *, with_tails: bool) -> Array:
         mass = relation.cdf(over.from_unit(high), given) - relation.cdf(over.from_unit(low), given)
         tails = relation.tails(over, given)
     else:
-        mass, tails = flows.marginals[name].between(low, high), flows.marginals[name].tails
+        mass = flows.marginals[name].between(low, high)
+        tails = flows.marginals[name].tails
     unit = _unit(design, name)
     edges = tails[0] * (unit < _STRIP) + tails[1] * (unit > 1 - _STRIP) if with_tails else 0
     return (np.maximum(mass, 0) + edges * (high - low) / _STRIP) / simulated
@@ -97,7 +100,8 @@ class RunWeights:
             raise TooFewRuns("Too few runs to count: none lies within this scenario.")
         weights /= weights.sum()
         if spilling:
-            tails, unit = flows.marginals[spilling].tails, _unit(flows.ensemble.design, spilling)
+            tails = flows.marginals[spilling].tails
+            unit = _unit(flows.ensemble.design, spilling)
             weights *= 1 - sum(tails)
             for share, distance in zip(tails, (unit, 1 - unit), strict=True):
                 edge = others * (distance < distance[others > 0].min() + _STRIP)
@@ -119,7 +123,8 @@ class RunWeights:
         """The Clopper–Pearson bound of a share, at the level of so many sds; 0 for itself."""
         if sds == 0:
             return share
-        worse, size = share * self.effective_size, self.effective_size
+        worse = share * self.effective_size
+        size = self.effective_size
         above = float(sds > 0)
         a, b = np.maximum([worse + above, size - worse + 1 - above], 1e-9)
         return betaincinv(a, b, ndtr(sds)).round(12)
@@ -134,7 +139,8 @@ class RunWeights:
         known = np.ones(shape)
         squares = np.full(shape, 1 / self.effective_size)
         for run in np.flatnonzero(self.weights > 1e-12):
-            weight, missing = self.weights[run], np.isnan(output[run])
+            weight = self.weights[run]
+            missing = np.isnan(output[run])
             np.add(worse, weight, out=worse, where=quantity.is_worse(output[run], h_crit))
             np.subtract(known, weight, out=known, where=missing)
             np.subtract(squares, weight**2, out=squares, where=missing)

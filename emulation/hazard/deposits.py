@@ -58,7 +58,8 @@ class _Footprint:
     @cached_property
     def _covered(self) -> Array:
         grid = self.ensemble.grid
-        cells, found = touched(self.deposit, grid), np.zeros(np.prod(grid.shape), bool)
+        cells = touched(self.deposit, grid)
+        found = np.zeros(np.prod(grid.shape), bool)
         found[cells.cells] = cells.shares * self.deposit.size >= np.prod(grid.step) / 2
         return found
 
@@ -69,7 +70,8 @@ class _Footprint:
     @cached_property
     def unmapped(self) -> Array:
         """The sea, if the outline stops at the coast, since it then says nothing of the sea."""
-        grid, landmarks = self.ensemble.grid, self.ensemble.landmarks
+        grid = self.ensemble.grid
+        landmarks = self.ensemble.landmarks
         centres = grid.centres(np.arange(len(self._covered)))
         sea = ~shapely.contains_xy(landmarks.dry_land, *centres)
         stops = landmarks.land and (sea & self._covered).sum() < _AT_SEA * self._covered.sum()
@@ -130,7 +132,8 @@ class _Emulated:
         )
 
     def jaccard(self, values: Values) -> Array:
-        points, footprint = self.emulator.points(values), self.footprint
+        points = self.emulator.points(values)
+        footprint = self.footprint
 
         def counts(part: Part) -> Array:
             cells = self.emulator.cell[part.positions]
@@ -142,7 +145,8 @@ class _Emulated:
 
     def overlay(self, values: Values) -> Array:
         """(y, x), for the first of some flows: each cell's place in OVERLAY."""
-        point, footprint = self.emulator.points(values)[:1], self.footprint
+        point = self.emulator.points(values)[:1]
+        footprint = self.footprint
         passes = np.concatenate([self._passes(point, part)[0] for part in self.emulator.parts])
         flow = np.zeros(len(footprint.cells), bool)
         flow[self.emulator.cell] = passes
@@ -187,17 +191,21 @@ def hindcast(
     Along `input`, that flow's are `best`, and those that fit about as well run from `low` to
     `high`. Along `run` are the real runs most like it. `known` gives any input's value or range.
     """
-    ensemble, design = fit.ensemble, fit.ensemble.design
+    ensemble = fit.ensemble
+    design = fit.ensemble.design
     edge = usual_edge(ensemble) if h_crit is None else h_crit
     ensemble.check_threshold(edge)
-    ranges, footprint = ranges_of(design, known or {}), _Footprint(ensemble, deposit)
+    ranges = ranges_of(design, known or {})
+    footprint = _Footprint(ensemble, deposit)
     footprint.check()
     emulator = fit.emulator(method or fit.default_method)
-    emulated, of_runs = _Emulated(emulator, footprint, edge, fit.compute), footprint.of_runs(edge)
+    emulated = _Emulated(emulator, footprint, edge, fit.compute)
+    of_runs = footprint.of_runs(edge)
     nearest = np.argsort(-of_runs, kind="stable")[:_STARTING_RUNS]
     likely = {name: design.values[name][nearest] for name in ranges}
     good, jaccard = Search(ranges, emulated.jaccard).run(likely, ABOUT_AS_WELL)
-    overlay, nearest = emulated.overlay(good), nearest[:NEAREST_RUNS]
+    overlay = emulated.overlay(good)
+    nearest = nearest[:NEAREST_RUNS]
     cell = float(np.prod(ensemble.grid.step))
     areas = {name: cell * int((overlay == OVERLAY.index(name)).sum()) for name in OVERLAY[2:]}
     attrs = about_runs(ensemble, emulator.method.name, f"Hindcast of {deposit.name}", edge)

@@ -53,7 +53,8 @@ def zones(
     forecast = Forecast.of(fit, scenario, method, shape_range)
     survey = Survey(forecast, wanted)
     table = table_of_sites(survey)
-    ground, size = survey.any.ground, np.array([zone.size for zone in wanted])
+    ground = survey.any.ground
+    size = np.array([zone.size for zone in wanted])
 
     def reaching(outcomes: Outcomes, shift: float) -> Array:
         return np.nan_to_num(outcomes.at(ground.known.cell, outcomes.h_crit, shift))
@@ -98,7 +99,8 @@ def reach(
     """
     zone = find_zone(fit.ensemble, zone) if isinstance(zone, str) else zone
     forecast = Forecast.of(fit, scenario, method, shape_range)
-    survey, spread = Survey(forecast, [zone]), _spread_over(zone, fit.ensemble)
+    survey = Survey(forecast, [zone])
+    spread = _spread_over(zone, fit.ensemble)
 
     def chances(outcomes: Outcomes, shift: float) -> Array:
         entered = survey.passing(outcomes, shift)

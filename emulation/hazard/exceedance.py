@@ -64,7 +64,8 @@ def score(
     kept = np.empty((tiles, events), np.bool_)
     top = np.empty(TILE, np.float32)
     for event in range(events):
-        left, size = unexplained[event], amplitude[event]
+        left = unexplained[event]
+        size = amplitude[event]
         for tile in range(tiles):
             for lane in range(TILE):
                 mean, borrowed = both[event, 0, tile, lane], both[event, 1, tile, lane]
@@ -73,7 +74,8 @@ def score(
                 inverse = _ONE / sd
                 both[event, SCORE, tile, lane] = max(mean * inverse, _LEAST_SCORE)
                 both[event, SHARPNESS, tile, lane] = inverse
-            highest, wettest = top[0], _LEAST_SCORE
+            highest = top[0]
+            wettest = _LEAST_SCORE
             for lane in range(TILE):
                 highest = max(highest, top[lane])
                 wettest = max(wettest, both[event, SCORE, tile, lane])
@@ -88,7 +90,8 @@ def pack(
 ) -> None:
     """Copy the chosen rows to 16-bit `cells` (rows, 2, TILE), in steps that `rows` receives."""
     for row in range(len(tile_of)):
-        tile, event = tile_of[row], event_of[row]
+        tile = tile_of[row]
+        event = event_of[row]
         for plane in range(2):
             largest = np.float32(1e-30)
             for lane in range(TILE):
@@ -117,7 +120,8 @@ def _rows_to_sum(
     start, stop = first_row[tile], first_row[tile + 1]
     if shift > 0:
         return start, stop
-    lowest, end = level.min(), start
+    lowest = level.min()
+    end = start
     while end < stop:
         middle = (end + stop) // 2
         if rows[middle, CEILING] >= lowest:

@@ -269,7 +269,8 @@ class Forecast:
         def unseen(outcomes: Counted, _: float) -> Array:
             return np.array([[own.bound(np.zeros(()), SCORE_95) for own in outcomes.weights]])
 
-        size, chance = least.effective_size, percent(self.mean(unseen).item())
+        size = least.effective_size
+        chance = percent(self.mean(unseen).item())
         return {
             "effective_sample_size": size,
             "note": f"Counting rests on an effective sample size of {size:.0f} runs: where it "

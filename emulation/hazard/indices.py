@@ -61,7 +61,8 @@ class _Crossed:
         stacked = np.vstack([a, b, *(np.where(own, b, a) for own in taken)])
         points = predictor.points(factors.values(stacked)).reshape(2 + len(taken), count, -1)
         of_a, of_b = (np.array(list(factors.weights(each).values())) for each in (a, b))
-        whole_a, whole_b = of_a.prod(axis=0), of_b.prod(axis=0)
+        whole_a = of_a.prod(axis=0)
+        whole_b = of_b.prod(axis=0)
         weights = np.vstack([whole_a, whole_b, whole_a * whole_b, whole_a * of_b])
         varies = (points[2:] != points[0]).any(axis=(1, 2))
         return cls(points, weights / weights.sum(axis=1, keepdims=True), varies)
@@ -85,7 +86,8 @@ def _variances(cells: Cells, response: Response, crossed: _Crossed, h_crit: floa
         rows = slice(start, start + step)
         found = _output(cells, response, crossed.points[:, rows].reshape(-1, inputs), h_crit)
         found = found.reshape(sets, -1, len(cells))
-        (a, b), moved = found[:2], found[2:] - found[0]
+        a, b = found[:2]
+        moved = found[2:] - found[0]
         of_a, of_b, of_both, *crosses = crossed.weights[:, rows]
         reached += np.count_nonzero(found[:2] > (0 if h_crit is None else 0.5), axis=(0, 1))
         mean += (of_a @ a + of_b @ b) / 2
@@ -210,9 +212,12 @@ def sensitivity(
     """
     if of not in ("value", "hazard"):
         raise InputError(f"The indices are of value or of hazard; got {of!r}.")
-    ensemble, outlook = fit.ensemble, Outlook.of(fit.ensemble, scenario)
-    emulator, factors = fit.emulator(method or fit.default_method), Factors.of(outlook)
-    h_crit, names = outlook.h_crit if of == "hazard" else None, list(factors.columns)
+    ensemble = fit.ensemble
+    outlook = Outlook.of(fit.ensemble, scenario)
+    emulator = fit.emulator(method or fit.default_method)
+    factors = Factors.of(outlook)
+    h_crit = outlook.h_crit if of == "hazard" else None
+    names = list(factors.columns)
     quantity = ensemble.quantity
     what = f"a flow's {quantity.noun}" if h_crit is None else quantity.describe(h_crit)
     attrs = provenance(outlook, emulator.method.name, f"Which inputs decide {what}")

@@ -45,7 +45,8 @@ def value_at(forecast: Forecast, chance: float, bound: Bound | None = None) -> A
         return ndtri(np.clip(p, 1e-12, 1 - 1e-7)) - ndtri(chance)
 
     # In the root of the level over its ceiling, between ends that bracket the answer.
-    low, high = np.zeros(len(reached)), np.ones(len(reached))
+    low = np.zeros(len(reached))
+    high = np.ones(len(reached))
     at_low, at_high = gap(reached), gap(np.zeros(len(reached)))
 
     def secant() -> Array:

@@ -84,7 +84,8 @@ def shown(data: xr.Dataset, name: str) -> tuple[Array, Array]:
 
     To count no run is not to be safe, so such a cell is "not fitted".
     """
-    values, about = data.variables[name].to_numpy(), data.variables[name].attrs
+    values = data.variables[name].to_numpy()
+    about = data.variables[name].attrs
     method = data["model"].item() if "model" in data.coords else data.attrs["method"]
     if about["quantity"] in CHANCES:
         values = _evidence(values, method)
@@ -187,7 +188,8 @@ def height(
             ("probability",),
             "it must be at least 0.0001% and below 100%.",
         )
-    outlook, quantity = outlook_of(fit, scenario), fit.ensemble.quantity
+    outlook = outlook_of(fit, scenario)
+    quantity = fit.ensemble.quantity
     if outlook.scenario.time.years and probability < 1e-9 * outlook.counts.sum():
         raise InputError("Over so many flows, that is under 10⁻⁹ a flow: too rare to estimate.")
     forecast = Forecast.emulated(fit, outlook, method)
@@ -220,7 +222,8 @@ def _nearest_run(outlook: Outlook, fixed: dict[Input, float]) -> int:
 
 
 def _describe_flow(fixed: dict[Input, float]) -> str:
-    parts, others = [], []
+    parts = []
+    others = []
     for over, value in fixed.items():
         amount = over.format(float(over.on_first_turn(value)))
         if over.compass or over.unit == "m3":
@@ -246,7 +249,8 @@ def single_flow(
     `nearest` is the simulated run most like it.
     """
     ensemble = fit.ensemble
-    design, quantity = ensemble.design, ensemble.quantity
+    design = ensemble.design
+    quantity = ensemble.quantity
     given = {design.find(k): v for k, v in {**(inputs or {}), **named}.items() if v is not None}
     fixed = {over: float(given[over]) for over in design.inputs.values() if over in given}
     needed = [over.column for over in design.inputs.values() if over.wraps and over not in fixed]
@@ -311,7 +315,8 @@ def change(
         "probability": map_layer(new, label("Now", after.outlook), "probability"),
         "ratio": map_layer(ratio, "Now ÷ pinned", "ratio"),
     }
-    was, now = before.attrs(""), after.outlook.scenario.describe_period()
+    was = before.attrs("")
+    now = after.outlook.scenario.describe_period()
     layers["pinned"].attrs |= {key: was[key] for key in ("period", "assumptions")}
     if was["period"] != now:
         layers["ratio"].attrs["period"] = f"{now}, against {was['period']}"

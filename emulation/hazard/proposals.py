@@ -46,13 +46,15 @@ class _Cell:
     def of(
         cls, emulator: Emulator, position: int, h_crit: float, flows: _Flows, candidates: Array
     ) -> _Cell:
-        cell, (points, weights) = emulator.one_cell(position), flows
+        cell = emulator.one_cell(position)
+        points, weights = flows
         latent = cell.latent(points)
         level = emulator.response.part(np.array([position])).level(h_crit)
         density = np.exp(-(latent.standardise(level) ** 2) / 2) / (2 * np.pi) ** 0.5 / latent.scale
         slope = weights * density[:, 0]
         matter = np.argsort(slope)[-len(slope) // 4 :]
-        points, slope = points[matter], slope[matter]
+        points = points[matter]
+        slope = slope[matter]
         cov = cell.covariance(0, candidates, candidates).astype(np.float32)
         latent = cell.latent(candidates)
         heard = np.maximum(ndtr(latent.loc / latent.scale)[:, 0], 1e-9)
@@ -76,7 +78,8 @@ class _Cell:
         root = np.sqrt(self.spread[chosen])
         row = (self.cov[chosen] - self.explained[:, chosen] @ self.explained) / root
         step = self.link[chosen] / root
-        self.variance, self.link = self.variance - step**2, self.link - step * row
+        self.variance = self.variance - step**2
+        self.link = self.link - step * row
         self.spread = np.maximum(self.spread - row**2, 1e-6 * self.spread)
         self.explained = np.vstack([self.explained, row.astype(np.float32)])
 
@@ -123,7 +126,8 @@ def next_runs(
             f"got {runs}."
         )
     forecast = Forecast.emulated(fit, scenario, method)
-    emulator, mixture = forecast.emulator, forecast.outlook.mixture(_MEMBERS)
+    emulator = forecast.emulator
+    mixture = forecast.outlook.mixture(_MEMBERS)
     if candidates is None:
         unit = _candidates(emulator, mixture, runs, seed)
     else:

@@ -38,7 +38,8 @@ def _limits_of_the_runs(ensemble: Ensemble, h_crit: float) -> Iterator[str]:
 
 def _limits_of(stream: Stream) -> Iterator[str]:
     """Its shares are means over its doubts."""
-    members, inputs = stream.members, stream.members.central.inputs
+    members = stream.members
+    inputs = stream.members.central.inputs
     shares = members.mean(lambda flows: flows.shares)
     too_large = members.mean(lambda flows: flows.shares_too_large)
     of = f"“{stream.label}”" if stream.label else "flows"

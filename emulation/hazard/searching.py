@@ -74,7 +74,8 @@ class Search:
 
     def _ranked(self) -> tuple[Array, Array]:
         """All so far, the best first. Round a circle, each is on the turn nearest to the best."""
-        points, scores = np.vstack(self._points), np.concatenate(self._scores)
+        points = np.vstack(self._points)
+        scores = np.concatenate(self._scores)
         order = np.argsort(-scores, kind="stable")
         best = points[order[0]]
         points = np.where(self._wraps, (points - best + 0.5) % 1 + best - 0.5, points)

@@ -74,8 +74,10 @@ def hazard_curve(
 
     They lie along `model`, and along the ensemble's quantity: `height` for a depth.
     """
-    ensemble, quantity = fit.ensemble, fit.ensemble.quantity
-    outlook, place = outlook_of(fit, scenario, shape_range), find_site(ensemble, site)
+    ensemble = fit.ensemble
+    quantity = fit.ensemble.quantity
+    outlook = outlook_of(fit, scenario, shape_range)
+    place = find_site(ensemble, site)
     if heights is None:
         low, high = ensemble.usual_range
         usual = np.geomspace(low if quantity.less_is_worse else low / 10, high, 41)
@@ -127,8 +129,10 @@ def over_time(
 
 def table_of_sites(survey: Survey) -> xr.Dataset:
     """What places and zones both have, along `place`."""
-    forecast, sites = survey.forecast, survey.sites
-    grid, found = forecast.fit.ensemble.grid, forecast.bounded(survey.passing)
+    forecast = survey.forecast
+    sites = survey.sites
+    grid = forecast.fit.ensemble.grid
+    found = forecast.bounded(survey.passing)
     x, y = np.reshape([(site.x, site.y) for site in sites], (-1, 2)).T
     columns: dict[str, Any] = {"x": x, "y": y}
     if grid.crs:

@@ -70,7 +70,8 @@ class Mean:
 
     def chance(self, chances: Sequence[Array]) -> Array:
         """That at least one passes."""
-        draws, expected = self._draws, np.float32(0)
+        draws = self._draws
+        expected = np.float32(0)
         for counts, own in zip(draws.counts.T, chances, strict=True):
             drawn = own.T if own.shape[1] == 1 else np.ascontiguousarray(own.T)[draws.member]
             expected = expected + drawn * counts.astype(own.dtype)[:, None]

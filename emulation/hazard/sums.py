@@ -32,7 +32,8 @@ _TRIAL_QUANTILE = 0.4  # Of the wet values: the threshold at which the sum is tr
 _PAIRS_IF_HURRIED = 20_000_000  # Of cell and event: a few milliseconds of summing.
 _ROWS_A_THREAD = 120_000  # Fewer are summed sooner than they are handed over.
 # For members that cannot share events: how many they have together, and the least that one has.
-_AMONG_ALL, _LEAST_ALONE = 2**15, 256
+_AMONG_ALL = 2**15
+_LEAST_ALONE = 256
 
 
 def _least_events(emulator: Emulator, events: Events) -> int:
@@ -122,12 +123,14 @@ class EventSum:
         drafting: bool = False,
     ) -> EventSum | None:
         """If `drafting`, use only what has been predicted already; None if that is too little."""
-        least, few = _least_events(emulator, events), _few(events)
+        least = _least_events(emulator, events)
+        few = _few(events)
         weighting = [*flows.independent.values() for flows in members]
         enough = _enough(weakref.ref(emulator), events, least, *weighting)
         so_far = None
         for spans in _doublings(least):
-            count, predictions = spans[-1].stop, Predictions(emulator, events, spans)
+            count = spans[-1].stop
+            predictions = Predictions(emulator, events, spans)
             if drafting and count > few and not predictions.are_made:
                 return replace(so_far, draft=True) if so_far and len(so_far) > few else None
             so_far = cls(predictions, _kept_weights(events, members, count), compute)
@@ -158,7 +161,8 @@ class EventSum:
     @classmethod
     def sketch(cls, emulator: Emulator, flows: Flows, like: Events, compute: Compute) -> EventSum:
         """A draft, from a few events of its own in place of some shared ones."""
-        events, count = Events.own(flows), _few(like)
+        events = Events.own(flows)
+        count = _few(like)
         predictions = Predictions(emulator, events, _spans(count), sketch=True)
         return cls(predictions, _weights(events, (flows,), count), compute, draft=True)
 
@@ -251,8 +255,10 @@ class EventSum:
         halves = np.empty((2, len(positions), self.weights.shape[1]), np.float32)
 
         def fill(index: int) -> None:
-            slab, pairs = slabs[index], np.flatnonzero(within == index)
-            slots, own = slab.slot[positions[pairs] - starts[index]], levels[pairs]
+            slab = slabs[index]
+            pairs = np.flatnonzero(within == index)
+            slots = slab.slot[positions[pairs] - starts[index]]
+            own = levels[pairs]
             tiles, lanes = np.divmod(slots, TILE)
             # A tile's cells are summed at once, and again for each further level of any of them.
             count = len(slab.tiles)

@@ -264,7 +264,9 @@ def _cube(count: int, dimensions: int, seed: int = 0) -> Array:
 def _draw(events: Events, cube: Array, given: Values) -> tuple[Values, Array, dict[_Wide, Array]]:
     """Values; weights, but for those of the wide inputs; and the bins that those fall in."""
     columns = np.split(cube, np.cumsum([draw.dimensions for draw in events.draws]), axis=1)
-    values, weights, bins = given, np.ones(len(cube)), {}
+    values = given
+    weights = np.ones(len(cube))
+    bins = {}
     pairs = zip(events.draws, columns, strict=False)
     for draw, own in sorted(pairs, key=lambda pair: isinstance(pair[0], _Related)):
         drawn, weight = draw.draw(own, values)
@@ -283,7 +285,8 @@ def _drawn(events: Events, count: int) -> tuple[Values, Array, dict[_Wide, Array
 def sample(mixture: Mixture, count: int, seed: int = 0) -> tuple[Values, Array]:
     """About `count` flows of a mixture, and their weights, which sum to 1."""
     each = 2 ** max(int(np.log2(count / len(mixture))), 6)
-    values, weights = [], []
+    values = []
+    weights = []
     for index, (flows, share) in enumerate(mixture):
         events = Events.own(flows, seed + index)
         values.append(events.values(range(each)))
@@ -303,7 +306,8 @@ def conditional(mixture: Mixture, given: Values) -> tuple[Values, Array]:
         left = (draw for draw in Events.own(flows).draws if not draw.names <= given.keys())
         shares[Events(tuple(left))] += share
     rows = len(next(iter(given.values())))
-    values, weights = [], []
+    values = []
+    weights = []
     for events, share in shares.items():
         count = _CONDITIONAL_EVENTS[min(events.dimensions, 2)]
         cube = np.tile(_cube(count, events.dimensions), (rows, 1))

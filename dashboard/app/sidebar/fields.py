@@ -202,7 +202,8 @@ SEPARATE = "separate"
 
 def vent_kinds(east: Input, north: Input) -> dict[str, Kind]:
     """The joint kinds, and `SEPARATE`, which leaves each coordinate to its own distribution."""
-    x, y = east.round_value(0.5), north.round_value(0.5)
+    x = east.round_value(0.5)
+    y = north.round_value(0.5)
     width = min(east.high - east.low, north.high - north.low)
     spread = logarithmic(width / 1000, width / 2)
     sd = float(f"{width / 8:.2g}")

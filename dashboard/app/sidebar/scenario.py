@@ -35,7 +35,8 @@ def _threshold_slider(ensemble: Ensemble, label: str = "") -> Slider:
     quantity = ensemble.quantity
     low, high = ensemble.usual_range
     if not quantity.less_is_worse:
-        low, high = max(low / 2, ensemble.record.dry_cut[0]), high / 2
+        low = max(low / 2, ensemble.record.dry_cut[0])
+        high = high / 2
     noun = DEPTH if quantity.name == DEPTH else quantity.noun
     return Slider(
         label=heading(label or f"critical {noun}", quantity.unit),

@@ -40,7 +40,8 @@ def _rose(marginal: Marginal) -> str:
     for i in np.flatnonzero(shares > 1e-4):
         radius = 34 * np.sqrt(shares[i] / shares.max())
         ends = 2 * np.pi / _PETALS * (i + np.array([-0.47, 0.47]))
-        (x0, x1), (y0, y1) = radius * np.sin(ends), -radius * np.cos(ends)
+        x0, x1 = radius * np.sin(ends)
+        y0, y1 = -radius * np.cos(ends)
         arc = f"A{radius:.1f} {radius:.1f} 0 0 1 {x1:.1f} {y1:.1f}"
         petals.append(f"M0 0L{x0:.1f} {y0:.1f}{arc}Z")
     top, right, bottom, left = "NESW" if over.compass else ("0", "", f"{over.period / 2:.3g}", "")

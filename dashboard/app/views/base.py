@@ -48,7 +48,8 @@ def each_ready(
     methods: Sequence[str], get: Callable[[str], Any]
 ) -> tuple[dict[str, Any], Pending | None]:
     """What `get` gives for the methods that are ready, and the progress of the rest."""
-    ready, waiting = {}, []
+    ready = {}
+    waiting = []
     for method in methods:
         try:
             ready[method] = get(method)

@@ -90,7 +90,8 @@ class Canvas(pn.viewable.Viewer):
 
     def make(self, sheet: Sheet, settings: Settings, resting: bool, headed: bool) -> Update:
         """Each map has a title, and the site's value, if they are `headed`."""
-        scenery, site = self._workspace.scenery(settings), self._workspace.chosen(settings).site
+        scenery = self._workspace.scenery(settings)
+        site = self._workspace.chosen(settings).site
         hasty = not resting and not (self._drawn and self._drawn[0] is sheet)
         window = _Window.of(self._grid, settings.extent, self._store.panel, hasty)
         steps = []

@@ -140,7 +140,8 @@ class MapView(View):
             stock.assign(aside.column, visible=aside in shown)
 
     def _answer(self, asked: Asked, sheet: Sheet, chosen: Chosen, fit: Fit, ready: bool) -> Update:
-        site, charted = chosen.site, asked.product.has_site_charts
+        site = chosen.site
+        charted = asked.product.has_site_charts
         if isinstance(site, Zone) and charted:
             return self._site.make(sheet, chosen, *chance_in(site, asked, fit))
         if site and not isinstance(site, Zone) and ready and charted and len(sheet.frames) == 1:
