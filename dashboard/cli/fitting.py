@@ -16,7 +16,7 @@ lazy from dashboard.export.formats import format_of
 lazy from dashboard.layers.scorecard import paper_tables, scored_cells
 lazy from emulation import Ensemble, Fit, bundled, files
 lazy from emulation.ensemble.design_table import Conventions, read_design
-lazy from emulation.ensemble.importing import Options
+lazy from emulation.ensemble.importing import ImportOptions
 lazy from emulation.ensemble.readers import netcdf
 lazy from emulation.grid.methods import DEFAULT, method_named
 lazy from emulation.grid.status import Status
@@ -38,7 +38,7 @@ def fit(
     trust_pairing: arg.TrustPairing = False,
 ) -> None:
     """Fit an emulator to every cell. If interrupted, run it again to resume."""
-    answers = Options(
+    answers = ImportOptions(
         nodata_is_dry=nodata_is_dry,
         nodata_is_missing=nodata_is_missing,
         trust_pairing=trust_pairing,

@@ -13,7 +13,7 @@ lazy from dashboard.export.formats import format_of
 lazy from emulation import Ensemble, files
 lazy from emulation.ensemble.design_table import canonical
 lazy from emulation.ensemble.familiar import about_input
-lazy from emulation.ensemble.importing import Options, import_runs
+lazy from emulation.ensemble.importing import ImportOptions, import_runs
 lazy from emulation.ensemble.planning import space_filling
 lazy from emulation.ensemble.summary import describe
 lazy from emulation.hazard.proposals import next_runs
@@ -89,7 +89,7 @@ def import_(
     conventions = terminal.conventions(
         angles, volume_unit, angle_unit, friction_unit, columns, encoding
     )
-    options = Options(
+    options = ImportOptions(
         crs=crs,
         dry=dry,
         skip_bad=skip_bad,

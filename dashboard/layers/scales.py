@@ -10,8 +10,8 @@ import numpy as np
 from emulation import Ensemble
 from emulation.arrays import Array
 from emulation.ensemble.quantity import Quantity
+from emulation.hazard.datasets import CATEGORY, RISK
 from emulation.hazard.deposits import OVERLAY
-from emulation.hazard.maps import CATEGORY, RISK
 from emulation.risk.zoning import Classes
 from emulation.words import both_ways, percent, rounded, with_unit
 

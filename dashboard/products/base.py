@@ -20,7 +20,7 @@ from emulation.ensemble.geometry import Place
 from emulation.ensemble.zones import Zone
 from emulation.grid.methods import METHODS
 from emulation.grid.status import Status
-from emulation.hazard.maps import shown
+from emulation.hazard.datasets import shown
 
 # By the name of a field: a menu's label, the values on it, and the words for a value.
 Offered = dict[str, tuple[str, tuple[Any, ...], Callable[[Any], str]]]

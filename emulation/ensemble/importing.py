@@ -41,7 +41,7 @@ _SKIP_BAD = Keyword("skip_bad", True)
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     """The options of an import that are not about the table's columns."""
 
     crs: str | None = None
@@ -86,7 +86,7 @@ class Options:
         return self.like or common_grid(list(grids), self.cell_size)
 
 
-def _crs(grids: Collection[Grid], options: Options) -> pyproj.CRS | None:
+def _crs(grids: Collection[Grid], options: ImportOptions) -> pyproj.CRS | None:
     given = [parse_crs(options.crs)] if options.crs else []
     found = given + [grid.crs for grid in (*grids, options.like) if grid and grid.crs]
     for other in found[1:]:
@@ -97,7 +97,7 @@ def _crs(grids: Collection[Grid], options: Options) -> pyproj.CRS | None:
     return found[0] if found else None
 
 
-def _dry_cut(options: Options, quantity: Quantity) -> float:
+def _dry_cut(options: ImportOptions, quantity: Quantity) -> float:
     if options.dry is None:
         return _DRY_DEPTH if quantity.name == DEPTH else 0.0
     if quantity.less_is_worse and options.dry:
@@ -110,7 +110,7 @@ def _dry_cut(options: Options, quantity: Quantity) -> float:
     return options.dry
 
 
-def _declared(design: Design, rows: Array, options: Options) -> Design:
+def _declared(design: Design, rows: Array, options: ImportOptions) -> Design:
     """Some rows of the table, with what the options say of its inputs."""
     units = {name: tidy(unit) for name, unit in canonically_named(options.input_units).items()}
     if known := [name for name in units if about_input(name).unit]:
@@ -134,7 +134,9 @@ class _Inventory:
     problems: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, folder: Folder, matched: dict[str, str | None], options: Options) -> _Inventory:
+    def of(
+        cls, folder: Folder, matched: dict[str, str | None], options: ImportOptions
+    ) -> _Inventory:
         inventory = cls()
         expected = sum(name is not None for name in matched.values())
         for run, name in matched.items():
@@ -162,7 +164,7 @@ class _Inventory:
         return inventory
 
 
-def _cuts(ensemble: Ensemble, inventory: _Inventory, options: Options) -> Array:
+def _cuts(ensemble: Ensemble, inventory: _Inventory, options: ImportOptions) -> Array:
     """The value under which each run is dry."""
     cuts = np.full(len(ensemble), _dry_cut(options, ensemble.quantity))
     volume = ensemble.design.values.get(VOLUME)
@@ -216,10 +218,10 @@ def import_runs(
     design_path: files.PathLike,
     folder: files.PathLike,
     conventions: Conventions | None = None,
-    options: Options | None = None,
+    options: ImportOptions | None = None,
 ) -> tuple[Ensemble, list[str]]:
     """The ensemble, and sentences that say what was understood and what was done."""
-    options = options or Options()
+    options = options or ImportOptions()
     table = read_design(design_path, conventions or Conventions())
     check_size(len(table.design), 1)
     wanted = Quantity.named(options.quantity or DEPTH, options.unit or "", options.less_is_worse)

@@ -65,7 +65,7 @@ def _usual_size(sampler: Sampler, warp: str) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class _Option:
+class _Setup:
     """One way to set up the model."""
 
     warp: str
@@ -73,7 +73,7 @@ class _Option:
     prior: Prior
 
 
-def _options(sampler: Sampler, family: MetricFamily) -> list[_Option]:
+def _options(sampler: Sampler, family: MetricFamily) -> list[_Setup]:
     options = []
     method = sampler.method
     positions = np.unique(evenly(np.ones(len(sampler.cells)), 500))
@@ -83,11 +83,11 @@ def _options(sampler: Sampler, family: MetricFamily) -> list[_Option]:
             amplitude = tuning.guess_amplitude(family, sampler.x, sampler.latent(warp, positions))
         for flexible in True, False:
             prior = family.prior(flexible=flexible, amplitude=amplitude)
-            options.append(_Option(warp, _usual_size(sampler, warp), prior))
+            options.append(_Setup(warp, _usual_size(sampler, warp), prior))
     return options
 
 
-def _best_option(sampler: Sampler, family: MetricFamily, stages: Stages) -> tuple[_Option, Array]:
+def _best_option(sampler: Sampler, family: MetricFamily, stages: Stages) -> tuple[_Setup, Array]:
     """The one whose pooled kernel predicts held-out runs best, and that kernel."""
     options = _options(sampler, family)
     thresholds = np.append(0, sampler.ensemble.wet_quantile(_THRESHOLDS))[:, None]

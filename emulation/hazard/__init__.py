@@ -1,10 +1,12 @@
 """The hazard products that a Fit gives for a Scenario."""
 
 from emulation.hazard.causes import disaggregation, threshold_volume
+from emulation.hazard.contrasts import change, comparison
 from emulation.hazard.deposits import fitting_flows, hindcast
 from emulation.hazard.entering import reach, zones
 from emulation.hazard.indices import sensitivity
-from emulation.hazard.maps import change, comparison, confidence, height, probability, single_flow
+from emulation.hazard.maps import confidence, height, probability
+from emulation.hazard.one_flow import single_flow
 from emulation.hazard.sites import contributions, hazard_curve, over_time, places
 
 __all__ = [

@@ -19,7 +19,8 @@ from emulation.grid.response import Prediction
 from emulation.hazard.answers import Survey, about_site
 from emulation.hazard.forecast import Forecast
 from emulation.hazard.locating import Site, find_site
-from emulation.scenario.events import Values, conditional, sample
+from emulation.scenario.drawing import Values
+from emulation.scenario.events import conditional, sample
 from emulation.scenario.model import Scenario
 
 _EVENTS = 8192
@@ -73,9 +74,8 @@ class _Site:
         response = predictor.response.part(np.array([position]))
 
         def chance(some: Array) -> Array:
-            return Prediction(response, cell.latent(some)).p_worse(self.forecast.outlook.h_crit)[
-                :, 0
-            ]
+            prediction = Prediction(response, cell.latent(some))
+            return prediction.p_worse(self.forecast.outlook.h_crit)[:, 0]
 
         parts = np.array_split(points, -(-len(points) // _POINTS_AT_ONCE))
         return np.concatenate(self.forecast.fit.compute.map(chance, parts))

@@ -2,30 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-import shapely
 import xarray as xr
 
 from emulation.arrays import Array
 from emulation.ensemble.inputs import Input
 from emulation.ensemble.model import Ensemble
-from emulation.ensemble.touching import touched
-from emulation.ensemble.zones import AREA, Zone, describe_size
-from emulation.errors import InputError
+from emulation.ensemble.zones import Zone
 from emulation.grid.emulator import Emulator
 from emulation.grid.fit import Fit
 from emulation.grid.predictor import Part
 from emulation.grid.status import Status
 from emulation.grid.tasks import Compute
-from emulation.hazard.maps import category_layer, map_dataset
+from emulation.hazard.datasets import category_layer, map_dataset
+from emulation.hazard.footprint import Footprint, jaccard_index
 from emulation.hazard.provenance import about_runs
 from emulation.hazard.searching import Known, Search, ranges_of
-from emulation.scenario.events import Values
+from emulation.scenario.drawing import Values
 from emulation.scenario.model import Scenario
-from emulation.words import listed, percent
+from emulation.words import listed
 
 # A map that shows several cells in one pixel shows the last of these that any has.
 OVERLAY = ("neither", "at sea, not compared", "hit", "over-predicted", "missed")
@@ -33,8 +30,6 @@ ABOUT_AS_WELL = 0.05  # In the Jaccard index.
 POOR = 0.5
 NEAREST_RUNS = 5
 _STARTING_RUNS = 32
-_AT_SEA = 0.02  # An outline with less of its area at sea was mapped on land alone.
-_COARSE_CELLS = 20
 
 
 def usual_edge(ensemble: Ensemble) -> float:
@@ -44,92 +39,18 @@ def usual_edge(ensemble: Ensemble) -> float:
     return max(float(f"{ensemble.usual_threshold / 10:.3g}"), ensemble.record.dry_cut[0])
 
 
-def _jaccard(hits: Array, reached: Array, size: int) -> Array:
-    return hits / (reached + size - hits)
-
-
 @dataclass(frozen=True, eq=False)
-class _Footprint:
-    """A deposit on the grid: the cells that it half covers. Arrays are over the flattened grid."""
-
-    ensemble: Ensemble
-    deposit: Zone
-
-    @cached_property
-    def _covered(self) -> Array:
-        grid = self.ensemble.grid
-        cells = touched(self.deposit, grid)
-        found = np.zeros(np.prod(grid.shape), bool)
-        found[cells.cells] = cells.shares * self.deposit.size >= np.prod(grid.step) / 2
-        return found
-
-    @cached_property
-    def _has_data(self) -> Array:
-        return (~self.ensemble.incomplete | (self.ensemble.wet_runs > 0)).ravel()
-
-    @cached_property
-    def unmapped(self) -> Array:
-        """The sea, if the outline stops at the coast, since it then says nothing of the sea."""
-        grid = self.ensemble.grid
-        landmarks = self.ensemble.landmarks
-        centres = grid.centres(np.arange(len(self._covered)))
-        sea = ~shapely.contains_xy(landmarks.dry_land, *centres)
-        stops = landmarks.land and (sea & self._covered).sum() < _AT_SEA * self._covered.sum()
-        return sea & ~self._covered & bool(stops)
-
-    @cached_property
-    def compared(self) -> Array:
-        """Where both the runs and the outline say whether a flow was."""
-        return self._has_data & ~self.unmapped
-
-    @cached_property
-    def cells(self) -> Array:
-        """Those of it that are compared."""
-        return self._covered & self.compared
-
-    def check(self) -> None:
-        if self.deposit.kind != AREA:
-            raise InputError("A deposit must be an area, not a line or points.")
-        if not self.cells.any():
-            cell = describe_size(np.prod(self.ensemble.grid.step), AREA)
-            raise InputError(f"The deposit does not half cover any cell ({cell}) that has data.")
-
-    def of_runs(self, h_crit: float) -> Array:
-        """Each run's Jaccard index."""
-        worse = (
-            self.ensemble.quantity.is_worse(run.ravel(), h_crit) for run in self.ensemble.output
-        )
-        counts = [
-            [np.count_nonzero(each & own) for own in (self.cells, self.compared)] for each in worse
-        ]
-        hits, reached = np.transpose(counts)
-        return _jaccard(hits, reached, self.cells.sum())
-
-    def limits(self) -> Iterator[str]:
-        size = self.cells.sum()
-        if off_grid := touched(self.deposit, self.ensemble.grid).off_grid:
-            yield f"{percent(off_grid)} of the deposit is off the grid, and is not compared."
-        if lost := 1 - size / self._covered.sum():
-            yield f"{percent(lost)} of it is where the runs have no data, and is not compared."
-        if beyond := (self.cells & (self.ensemble.wet_runs == 0).ravel()).sum():
-            yield f"No run reached {percent(beyond / size)} of it."
-        if size < _COARSE_CELLS:
-            yield f"It covers only {size} cells, so the grid is too coarse to judge by."
-
-
-@dataclass(frozen=True, eq=False)
-class _Emulated:
+class _EmulatedFlows:
     """The emulator's footprints: where its median passes a threshold."""
 
     emulator: Emulator
-    footprint: _Footprint
+    footprint: Footprint
     h_crit: float
     compute: Compute
 
     def _passes(self, points: Array, part: Part) -> Array:
-        return part.cells.median(points) > self.emulator.response.part(part.positions).level(
-            self.h_crit
-        )
+        level = self.emulator.response.part(part.positions).level(self.h_crit)
+        return part.cells.median(points) > level
 
     def jaccard(self, values: Values) -> Array:
         points = self.emulator.points(values)
@@ -141,7 +62,7 @@ class _Emulated:
             return self._passes(points, part).astype(np.float32) @ kinds.astype(np.float32)
 
         hits, reached = np.sum(self.compute.map(counts, self.emulator.parts), axis=0, dtype=float).T
-        return _jaccard(hits, reached, footprint.cells.sum())
+        return jaccard_index(hits, reached, footprint.cells.sum())
 
     def overlay(self, values: Values) -> Array:
         """(y, x), for the first of some flows: each cell's place in OVERLAY."""
@@ -196,10 +117,10 @@ def hindcast(
     edge = usual_edge(ensemble) if h_crit is None else h_crit
     ensemble.check_threshold(edge)
     ranges = ranges_of(design, known or {})
-    footprint = _Footprint(ensemble, deposit)
+    footprint = Footprint(ensemble, deposit)
     footprint.check()
     emulator = fit.emulator(method or fit.default_method)
-    emulated = _Emulated(emulator, footprint, edge, fit.compute)
+    emulated = _EmulatedFlows(emulator, footprint, edge, fit.compute)
     of_runs = footprint.of_runs(edge)
     nearest = np.argsort(-of_runs, kind="stable")[:_STARTING_RUNS]
     likely = {name: design.values[name][nearest] for name in ranges}
@@ -222,7 +143,7 @@ def hindcast(
     return data.assign(_inputs(ensemble, good) | _runs(ensemble, nearest, of_runs))
 
 
-def _assumptions(hazard: str, footprint: _Footprint, ranges: dict[str, Input]) -> str:
+def _assumptions(hazard: str, footprint: Footprint, ranges: dict[str, Input]) -> str:
     design = footprint.ensemble.design.inputs
     known = [
         f"{over.label} {over.describe() if over.high > over.low else over.format(over.low)}"

@@ -21,9 +21,9 @@ from emulation.grid.predictor import Part, Predictor
 from emulation.grid.response import Prediction, Response
 from emulation.grid.tasks import Compute
 from emulation.hazard.answers import Survey, about_site
+from emulation.hazard.datasets import category_layer, map_dataset
 from emulation.hazard.forecast import Forecast
 from emulation.hazard.locating import Site, find_site
-from emulation.hazard.maps import category_layer, map_dataset
 from emulation.hazard.provenance import noted, provenance
 from emulation.scenario.factors import KIND, VENT, Factors
 from emulation.scenario.model import Scenario

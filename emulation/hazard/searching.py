@@ -11,7 +11,7 @@ from emulation.ensemble.design import Design
 from emulation.ensemble.inputs import Input, outside
 from emulation.ensemble.planning import sobol
 from emulation.errors import FieldError, InputError
-from emulation.scenario.events import Values
+from emulation.scenario.drawing import Values
 
 # A value, or the two ends of a range.
 Known = Mapping[str, float | tuple[float, float]]

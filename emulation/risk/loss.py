@@ -14,16 +14,10 @@ from emulation.ensemble.touching import touched
 from emulation.ensemble.zones import AREA, MAX_ZONES, Zone, notes_of
 from emulation.grid.fit import Fit
 from emulation.hazard.bounded import Bounded
+from emulation.hazard.datasets import NEXT_TO_NONE, RISK, map_dataset, map_layer
 from emulation.hazard.entering import chosen_zones
 from emulation.hazard.ground import Ground
-from emulation.hazard.maps import (
-    NEXT_TO_NONE,
-    RISK,
-    has_percentiles,
-    map_dataset,
-    map_layer,
-    shares_note,
-)
+from emulation.hazard.maps import has_percentiles, shares_note
 from emulation.hazard.outcomes import Outcomes
 from emulation.hazard.provenance import noted
 from emulation.risk.exposure import TOLERANCE, Exposure

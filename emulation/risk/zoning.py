@@ -15,7 +15,7 @@ from emulation.ensemble.model import Ensemble
 from emulation.ensemble.readers.columns import tidy_text
 from emulation.errors import FieldError, InputError
 from emulation.grid.status import Status
-from emulation.hazard.maps import CHANCES, shown
+from emulation.hazard.datasets import CHANCES, shown
 from emulation.risk import outlines
 from emulation.words import LEAST_CHANCE, one_in, to_figures
 

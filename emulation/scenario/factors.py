@@ -12,7 +12,7 @@ import numpy as np
 from emulation.arrays import Array
 from emulation.ensemble.familiar import about_input
 from emulation.ensemble.inputs import Input
-from emulation.scenario.events import Values, pick
+from emulation.scenario.drawing import Values, pick
 from emulation.scenario.flows import Flows
 from emulation.scenario.outlook import Members, Outlook
 from emulation.scenario.relation import Relation

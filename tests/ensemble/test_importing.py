@@ -9,7 +9,7 @@ import rasterio
 
 from emulation import Ensemble, InputError
 from emulation.ensemble.design_table import Conventions
-from emulation.ensemble.importing import Options, import_runs
+from emulation.ensemble.importing import ImportOptions, import_runs
 from emulation.ensemble.readers.results import read_raster
 from tests.ensemble.writing import write_ascii, write_tiff, write_titan
 
@@ -28,7 +28,9 @@ def test_the_records_import_to_the_bundled_runs(records, montserrat, tmp_path, f
             write_ascii(tmp_path / f"utm20_run{i}_hmax0000.asc", *place, origin=form)
         else:
             write_tiff(tmp_path / f"{i}.TIF", *place, north_up=form == "north up")
-    ensemble, notes = import_runs(records / "design.csv", tmp_path, CCW, Options("EPSG:32620"))
+    ensemble, notes = import_runs(
+        records / "design.csv", tmp_path, CCW, ImportOptions("EPSG:32620")
+    )
     # The bundled runs leave out the dome, and are stored to 1 cm. Only TITAN2D's films are cut.
     bundled, is_titan = montserrat.output[:60], form in ("titan", "gzip")
     differing = np.abs(ensemble.output - bundled) > (0.0101 if is_titan else 0.1)
@@ -50,7 +52,7 @@ def folder(tmp_path):
     table = pd.DataFrame({"run": range(6), "volume": 1e5 * 2 ** np.arange(6)})
     table.sample(frac=1, random_state=1).to_csv(tmp_path / "design.csv", index=False)
     return lambda **options: import_runs(
-        tmp_path / "design.csv", tmp_path / "runs", None, Options(**options)
+        tmp_path / "design.csv", tmp_path / "runs", None, ImportOptions(**options)
     )
 
 

@@ -11,7 +11,7 @@ from benchmarks.ensembles import planned
 from benchmarks.reference import l1_error
 from emulation import Ensemble, Fit, InputError, Scenario, hazard
 from emulation.ensemble.design_table import Conventions
-from emulation.ensemble.importing import Options, import_runs
+from emulation.ensemble.importing import ImportOptions, import_runs
 from emulation.ensemble.quantity import Quantity
 from emulation.grid.methods import METHODS
 from emulation.grid.validation import Validation
@@ -99,7 +99,7 @@ def test_never_is_imported_however_it_is_marked_and_a_zero_at_the_source_is_at_o
         tmp_path / "d.csv",
         tmp_path / "runs",
         Conventions(columns={"pace": "pace", "supply": "supply"}),
-        Options(quantity="arrival time", unit="s", nodata_is_dry=bool(np.isnan(never))),
+        ImportOptions(quantity="arrival time", unit="s", nodata_is_dry=bool(np.isnan(never))),
     )
     times[:, 7, 7] = times[:, 7, 8]
     np.testing.assert_allclose(ensemble.output, times.clip(0), rtol=1e-5)
@@ -136,7 +136,7 @@ def test_options_that_cannot_be_used_are_named(records, options, message):
             records / "design.csv",
             records / "runs",
             Conventions("ccw-from-east"),
-            Options(**options),
+            ImportOptions(**options),
         )
 
 

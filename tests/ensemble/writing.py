@@ -13,7 +13,7 @@ import xarray as xr
 
 from benchmarks.ensembles import cones
 from emulation.ensemble.design_table import Conventions
-from emulation.ensemble.importing import Options, import_runs
+from emulation.ensemble.importing import ImportOptions, import_runs
 
 WEST, SOUTH, CELL = 500_000, 4_000_000, 100
 SIZES = {"volume": (1e4, 3e7), "basal_friction": (8, 20)}
@@ -77,7 +77,7 @@ class Study:
         table.to_csv(self.root / "design.csv", index=False)
         conventions = Conventions(columns=columns or {})
         ensemble, self.notes = import_runs(
-            self.root / "design.csv", self.root / "runs", conventions, Options(**options)
+            self.root / "design.csv", self.root / "runs", conventions, ImportOptions(**options)
         )
         return ensemble
 

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 from benchmarks.process import ROOT
-from emulation import Ensemble, Scenario
+from emulation import Ensemble, Fit, Scenario, bundled
 from tests.support import toy
 
 
@@ -123,3 +123,9 @@ def test_a_demonstration_is_opened_by_its_name(ghaut):
         "map", "colima", "--method", "count", "-o", "c.nc"
     )
     assert "Colima" in xr.load_dataset("c.nc").attrs["source"]
+
+
+def test_a_saved_fit_of_a_demonstration_is_scored_on_its_test_runs(ghaut):
+    Fit.train(Ensemble.open("colima"), ["log"], path="saved.nc")
+    own = ghaut("validate", "saved.nc", "--json")
+    assert own == ghaut("validate", "saved.nc", bundled.test_runs("colima"), "--json")
