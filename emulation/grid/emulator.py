@@ -68,6 +68,7 @@ class Emulator(Predictor):
     mean: Array
     spread: Array
     sd: Array
+    is_overview: bool = False
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -100,7 +101,7 @@ class Emulator(Predictor):
         """Values (..., fitted cells) as (..., y, x), with NaN elsewhere."""
         return on_grid(self.ensemble.grid, self.cell, values)
 
-    def of_cells(self, ensemble: Ensemble, cells: Array) -> Emulator:
+    def overview(self, ensemble: Ensemble, cells: Array) -> Emulator:
         """For an `ensemble` that has the same runs at only some `cells` (flat indices)."""
         position = self.position[cells]
         fitted = np.flatnonzero(position >= 0)
@@ -115,6 +116,7 @@ class Emulator(Predictor):
             mean=self.mean[rows],
             spread=self.spread[rows],
             sd=self.sd[rows],
+            is_overview=True,
         )
 
     @cached_property

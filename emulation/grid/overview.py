@@ -70,5 +70,5 @@ def overview(fit: Fit, methods: Sequence[str], rows: slice, columns: slice) -> F
     own |= {"output": output.reshape(len(whole), *grid.shape), "grid": grid}
     own["landmarks"] = replace(whole.landmarks, terrain=None)
     excerpt = _Excerpt(**own, whole=whole)
-    coarse = {name: each.of_cells(excerpt, cells) for name, each in emulators.items()}
+    coarse = {name: each.overview(excerpt, cells) for name, each in emulators.items()}
     return replace(fit, ensemble=excerpt, emulators=coarse, on_demand=False, excerpt_of=whole)

@@ -51,6 +51,7 @@ class Predictor(ABC):
     ensemble: Ensemble
     inputs: tuple[Input, ...]
     response: Response
+    is_overview: bool = False  # Whether it stands in for a larger one.
 
     @property
     @abstractmethod

@@ -62,8 +62,9 @@ class BatchCache:
 
 
 KEPT = BatchCache(1_200_000_000)
-# These are apart, so that a long drag, or one map of a vast grid, cannot evict what is in use.
+# These are apart, so that none evicts what is in use and took seconds to make.
 _DRAFTS = BatchCache(50_000_000)
+_OVERVIEWS = BatchCache(400_000_000)
 _PASSING = BatchCache(150_000_000)
 
 
@@ -82,7 +83,9 @@ class Predictions:
     def _cache(self) -> BatchCache:
         if self.predictor.is_vast:
             return _PASSING
-        return _DRAFTS if self.sketch else KEPT
+        if self.sketch:
+            return _DRAFTS
+        return _OVERVIEWS if self.predictor.is_overview else KEPT
 
     def _key(self, slab: Slab, span: range) -> _Key:
         return _Owner(weakref.ref(self.predictor), slab.positions, self.events), span

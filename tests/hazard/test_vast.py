@@ -78,3 +78,10 @@ def test_an_overview_of_dry_ground_is_of_the_whole_grid(fit):
     assert not fit.ensemble.wet_runs[-2:, :2].any()
     coarse = overview.overview(fit, ["censored"], slice(30, 32), slice(0, 2))
     assert coarse.ensemble.grid.matches(fit.ensemble.grid)
+
+
+def test_an_overview_does_not_evict_the_predictions_of_the_whole(fit, paper, monkeypatch):
+    monkeypatch.setattr(predictions, "KEPT", predictions.BatchCache(1))
+    hazard.probability(fit, paper)
+    hazard.probability(overview.overview(fit, ["censored"], slice(None), slice(None)), paper)
+    assert not hazard.probability(fit.draft(), paper).attrs["draft"]
