@@ -171,11 +171,15 @@ class Emulator(Predictor):
             ensemble,
             method,
             inputs,
-            arrays.pop("x"),
-            Earliness(warp, arrays.pop("latest")) if "latest" in arrays else Response(warp),
-            tuple(kernel(periodic, theta) for theta in arrays.pop("theta")),
+            arrays["x"],
+            Earliness(warp, arrays["latest"]) if "latest" in arrays else Response(warp),
+            tuple(kernel(periodic, theta) for theta in arrays["theta"]),
             float(data.attrs["calibration"]),
-            **arrays,
+            cell=arrays["cell"],
+            kernel_index=arrays["kernel_index"],
+            mean=arrays["mean"],
+            spread=arrays["spread"],
+            sd=arrays["sd"],
         )
         if emulator.checksum != data.attrs["checksum"]:
             raise InputError(f"The {method.name} fit is damaged: its checksum is wrong. Fit again.")
