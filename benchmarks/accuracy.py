@@ -105,6 +105,9 @@ def integral(montserrat: Fit, colima: Fit) -> None:
         for name, scenario in Scenario.presets(fit.ensemble).items():
             _against_monte_carlo(name, fit, scenario, preset=name != DESIGN_RANGES)
     paper = Scenario.default(montserrat.ensemble)
+    for name, preset in list(Scenario.presets(montserrat.ensemble).items())[:2]:
+        fixed = preset.replace(friction={"kind": "fixed", "value": 14})
+        _against_monte_carlo(f"{name}, with a fixed friction", montserrat, fixed, preset=True)
     for name, changes in list(CASES.items())[1:]:
         _against_monte_carlo(name, montserrat, paper.replace(**changes), preset=False)
     sizes = {"volume": (1e4, 1e6), "basal_friction": (8, 20)}

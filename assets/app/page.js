@@ -2,16 +2,18 @@
 
 const { body } = document;
 const all = (selector) => [...document.querySelectorAll(selector)];
+let isFrameDue = false;  // Laying out one frame can resize a map, which asks for another.
 
 // When a frame arrives, a slider with a newer value sends it. Otherwise the server hears of the calm.
 function paceFrames(model, send) {
   const arrived = () => queueMicrotask(() => {
     const [frame, settled] = model.frame;
+    isFrameDue = false;
     const calm = dispatchEvent(new Event("frame", { cancelable: true }));
     if (calm) send({ calm: frame });
     requestAnimationFrame(() => setTimeout(() => {
       body.dataset.frame = frame;
-      body.ariaBusy = !(settled && calm);
+      body.ariaBusy = !(settled && calm) || isFrameDue;
     }));
   });
   model.on("frame", arrived);
@@ -73,7 +75,7 @@ function wireMaps(model, bokehDocument, send) {
     addEventListener(`ghaut-${name}`, ({ detail }) => {
       if (name === "size" && String(detail) === sent) return;
       sent = String(detail);
-      body.ariaBusy = true;
+      body.ariaBusy = isFrameDue = true;
       clearTimeout(timer);
       timer = setTimeout(flush, 100, detail);
     });

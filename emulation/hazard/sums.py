@@ -43,8 +43,8 @@ def _least_events(emulator: Emulator, events: Events) -> int:
     runs = len(emulator.x)
     products = len(emulator) * max(2 * runs, 1000) + len(emulator.kernels) * runs**2 / 2
     usual = 4096 if products > 8e6 else 8192 if products > 4e6 else 16_384
-    # Over two inputs, half as many leave a smaller error than all do over three.
-    return usual // 2 if events.dimensions == 2 else usual
+    # Over two wide inputs, half as many do as well. A flow of one size has sharper edges.
+    return usual // 2 if events.dimensions == 2 and events.is_wide else usual
 
 
 def _few(events: Events) -> int:

@@ -305,3 +305,13 @@ def test_a_hurried_draft_sums_fewer_events_and_says_so(fit, paper, monkeypatch):
     assert (hurried.attrs["draft"], hurried.attrs["events"]) == (1, 1024)
     assert 0 < l1_error(hurried["probability"], final["probability"]) < 0.04
     assert hazard.probability(fit.draft(), paper).identical(final)
+
+
+def test_only_two_wide_inputs_make_do_with_half_the_events(fit, paper):
+    """With half, the far cells of a collapse of one size were off by a factor of 1.8."""
+
+    def events(**tables):
+        return hazard.probability(fit, paper.replace(**tables)).attrs["events"]
+
+    assert events(friction={"kind": "fixed", "value": 14}) == events() // 2
+    assert events(volume={"kind": "fixed", "value": 6.4e6}) >= events()
