@@ -51,6 +51,7 @@ def vent(path: Path, targets: Targets) -> None:
     with chromium() as browser, serving(path) as (url, _):
         visitor = Visitor(browser, url).settled()
         _dragged(visitor, targets)
+        visitor.type("Spread (sd) of the vent", 20)  # A wide vent would only be reweighted.
         eastings = range(645_000, 645_250, 50)
         _retyped(visitor.settled().box("Vent easting"), eastings, "a new vent", targets)
 

@@ -113,6 +113,7 @@ def visitors(path: Path, crowd: int = 10, seconds: int = 40) -> None:
         server = psutil.Process(process.pid)
         asyncio.run(_drags(url, 1, 5))  # Until the first map's events have been predicted.
         row("One visitor dragging: median wait", np.median(asyncio.run(_drags(url, 1, 5))), "ms")
+        time.sleep(20)  # Until those two have been cleared away.
         row("Server memory", server.memory_info().rss / 1e9, "GB")
         waits = asyncio.run(_drags(url, crowd, seconds))
         row(f"{crowd} visitors dragging for {seconds} s: median wait", np.median(waits), "ms")

@@ -2,7 +2,6 @@
 
 import asyncio
 import ctypes
-import gc
 import logging
 import platform
 import socket
@@ -94,16 +93,17 @@ def _unless_someone_left(loop: asyncio.AbstractEventLoop, context: dict[str, Any
 
 
 def _release_memory() -> None:
-    """Free the pages of visitors who have left. glibc keeps freed memory unless it is asked."""
-    gc.collect()
+    """glibc keeps the memory of visitors who have left, unless it is asked."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def _page_for_visitor(workspace: Workspace) -> pn.Template:
     def left(_: object) -> None:
-        # Under one name, so that a crowd leaving together costs one collection.
-        pn.state.schedule_task("release", _release_memory, at=datetime.now() + timedelta(seconds=3))
+        # After Panel's own collection, which stalls every visitor, and so is not repeated here.
+        pn.state.schedule_task(
+            "release", _release_memory, at=datetime.now() + timedelta(seconds=12)
+        )
 
     pn.state.on_session_destroyed(left)
     return Page(workspace).template()
